@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,7 +11,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { STREAM_LIMIT_MIB = 64, MOST_LINKS = 40 };
+#include <culaunch/file.h>
+
+enum { STREAM_LIMIT_MIB = 64 };
 
 int write_all(int file, const void *data, size_t bytes) {
     for (const char *next = data; bytes;) {
@@ -62,100 +63,26 @@ char *folder_of(const char *path) {
     return must(slash ? strndup(path, slash == path ? 1 : (size_t)(slash - path)) : strdup("."));
 }
 
-static int write_and_close(int file, const void *data, size_t bytes) {
-    int failure = write_all(file, data, bytes);
-    return close(file) && !failure ? errno : failure;
-}
-
-static mode_t mode_for(const char *path) {
-    struct stat status;
-    if (!stat(path, &status))
-        return status.st_mode & 0777;
-    mode_t mask = umask(0);
-    umask(mask);
-    return 0666 & ~mask;
-}
-
-static int publish(const char *draft, const char *path, bool replace) {
-    if (replace)
-        return rename(draft, path) ? errno : 0;
-    if (!renameat2(AT_FDCWD, draft, AT_FDCWD, path, RENAME_NOREPLACE))
-        return 0;
-    if (errno == EEXIST || link(draft, path)) /* some file systems have only this older way */
-        return errno;
-    unlink(draft);
-    return 0;
-}
-
-/* A file with no name vanishes by itself if the process is killed. Not every file system has them. */
-static int open_unnamed(const char *folder) {
-    return access("/proc/self/fd", X_OK) ? -1 : open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
-}
-
-static int name_unnamed(int file, const char *folder, text *draft) {
-    char handle[32];
-    struct stat status;
-    snprintf(handle, sizeof handle, "/proc/self/fd/%d", file);
-    if (fstat(file, &status))
-        return errno ? errno : EIO;
-    text_add(draft, "%s/.culaunch.inode%ju", folder, (uintmax_t)status.st_ino);
-    return linkat(AT_FDCWD, handle, AT_FDCWD, text_string(draft), AT_SYMLINK_FOLLOW) ? errno : 0;
-}
-
-static int write_beside(const char *path, const void *data, size_t bytes, bool replace) {
-    if (replace && faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) && errno != ENOENT)
-        return errno;
-    char *folder = folder_of(path);
-    text draft = {0};
-    int file = open_unnamed(folder);
-    if (file < 0) {
-        text_add(&draft, "%s/.culaunch.XXXXXX", folder);
-        file = mkostemp(draft.data, O_CLOEXEC);
-    }
-    int failure = errno;
-    if (file >= 0) {
-        fchmod(file, mode_for(path));
-        failure = write_all(file, data, bytes);
-        failure = failure ? failure : fsync(file) ? errno : 0;
-        failure = failure || draft.data ? failure : name_unnamed(file, folder, &draft);
-        failure = failure ? failure : publish(text_string(&draft), path, replace);
-        if (failure && draft.data)
-            unlink(draft.data);
-        close(file);
-    }
-    text_free(&draft);
-    free(folder);
-    return failure;
-}
-
-/* Where the symbolic links at `path` lead, even if that file is yet to be made. To be freed. */
-static char *follow_links(const char *path) {
-    char *target = must(strdup(path)), link[PATH_MAX];
-    ssize_t length;
-    for (int links = 0; links < MOST_LINKS && (length = readlink(target, link, sizeof link)) > 0; links++) {
-        const char *slash = *link == '/' ? NULL : strrchr(target, '/');
-        text next = {0};
-        text_add(&next, "%.*s%.*s", slash ? (int)(slash + 1 - target) : 0, target, (int)length, link);
-        free(target);
-        target = next.data;
-    }
-    return target;
+/* A device or a pipe is written to, never replaced. */
+static cul_status write_through(const char *path, const void *data, size_t bytes) {
+    int file = open(path, O_WRONLY | O_CLOEXEC);
+    int failure = file < 0 ? errno : write_all(file, data, bytes);
+    if (file >= 0 && close(file) && !failure)
+        failure = errno;
+    return failure ? output_fail(CUL_RULE_FILE_WRITE, "cannot write %s: %s", path, strerror(failure)) : CUL_OK;
 }
 
 cul_status write_file(const char *path, const void *data, size_t bytes, bool replace) {
     struct stat status;
-    int failure;
-    if (!stat(path, &status) && !S_ISREG(status.st_mode)) { /* a device or a pipe is written to, never replaced */
-        int file = open(path, O_WRONLY | O_CLOEXEC);
-        failure = file < 0 ? errno : write_and_close(file, data, bytes);
-    } else {
-        char *target = follow_links(path); /* a symbolic link stays one */
-        failure = write_beside(target, data, bytes, replace);
-        free(target);
-    }
-    if (failure == EEXIST)
+    bool exists = !stat(path, &status);
+    if (exists && !S_ISREG(status.st_mode))
+        return write_through(path, data, bytes);
+    if (exists && !replace)
         return output_fail(CUL_RULE_FILE_WRITE, "%s exists; choose another name, or give --force to replace it", path);
-    return failure ? output_fail(CUL_RULE_FILE_WRITE, "cannot write %s: %s", path, strerror(failure)) : CUL_OK;
+    cul_error err;
+    const cul_file_desc *file =
+        CUL_DESC(cul_file_desc, .path = path, .data = data, .bytes = bytes, .exclusive = !replace);
+    return cul_file_write(file, &err) ? output_error(&err, NULL) : CUL_OK;
 }
 
 /* With a slash at its end; empty if there is no such folder. */

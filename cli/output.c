@@ -161,7 +161,7 @@ static void say_problem(const cul_error *problem, bool is_warning, const char *l
         return;
     }
     cul_report *report = output_new_report();
-    cul_report_add_problem(report, problem, is_warning, log);
+    (is_warning ? cul_report_add_warning : cul_report_add_error)(report, problem, log);
     text said = output_render(report, CUL_REPORT_PROBLEMS, false);
     output_aside(&said);
     cul_report_destroy(report);

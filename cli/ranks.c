@@ -52,7 +52,7 @@ void ranks_merge(cul_report **report) {
     cul_error err;
     if (cul_ranks_merge(ranks, *report, merged, &err)) {
         cul_report_destroy(merged);
-        cul_report_add_error(*report, NULL, &err);
+        cul_report_add_error(*report, &err, NULL);
     } else {
         cul_report_destroy(*report);
         *report = merged;

@@ -6,22 +6,13 @@
 #include <string.h>
 #include <strings.h>
 
+#include <culaunch/job.h>
+
 #define DIGITS "0123456789"
 
 size_t identifier_length(const char *word) {
     static const char characters[] = "_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ" DIGITS;
     return strspn(word, DIGITS) ? 0 : strspn(word, characters);
-}
-
-bool shorthand_is_type(const char *word) {
-    static const char *const cuda_names[] = {"float", "double", "int", "half"};
-    for (int type = CUL_TYPE_I8; type <= CUL_TYPE_PTR; type++)
-        if (!strcasecmp(word, cul_type_name((cul_type)type)))
-            return true;
-    for (size_t i = 0; i < COUNT(cuda_names); i++)
-        if (!strcmp(word, cuda_names[i]))
-            return true;
-    return false;
 }
 
 /* Up to the first `separator` that is outside all brackets, or to the end. */
@@ -82,7 +73,8 @@ void shorthand_add_value(text *to, const char *word) {
 
 /* Between 0 and 1, every integer would be 0. */
 static const char *default_range(const char *type) {
-    return *type && strchr("iuIU", *type) ? "0,100" : !strcasecmp(type, "bool") ? "0,2" : "0,1";
+    cul_type element = cul_type_parse(type);
+    return element >= CUL_TYPE_I8 && element <= CUL_TYPE_U64 ? "0,100" : element == CUL_TYPE_BOOL ? "0,2" : "0,1";
 }
 
 void shorthand_add_data(text *to, const char *word, const char *type) {
@@ -120,7 +112,7 @@ bool shorthand_is_buffer(const char *word) {
     char *type = must(strndup(rest + 1, identifier_length(rest + 1)));
     const char *after = rest + 1 + strlen(type);
     bool is_buffer =
-        *after == ':' || (*after == '=' && after[1] != '=') || shorthand_is_type(type) || (!*type && *after == '{');
+        *after == ':' || (*after == '=' && after[1] != '=') || cul_type_parse(type) || (!*type && *after == '{');
     free(type);
     return is_buffer;
 }

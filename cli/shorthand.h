@@ -7,7 +7,6 @@
 /* Of the identifier that `word` starts with; 0 if there is none. */
 size_t identifier_length(const char *word);
 
-bool shorthand_is_type(const char *word);
 bool shorthand_is_list(const char *word);
 
 /* NAME:TYPE[:SHAPE][=DATA] or NAME=@FILE */

@@ -25,8 +25,7 @@ struct Chunks {
     }
 };
 
-/* Takes `steps` of the ring's PEs - 1 steps, from `first` on. Each passes a chunk on, and ends when the next has come.
- */
+/* Takes `steps` of the ring's PEs - 1, from `first` on. Each passes a chunk on, and ends when the next has come. */
 extern "C" __global__ void __launch_bounds__(1024)
     gather_chunks(__nv_bfloat16 *inbox, const __nv_bfloat16 *mine, int m, int k, int first, int steps,
                   uint64_t *counters, uint64_t round, uint64_t *times) {

@@ -35,11 +35,12 @@ add_subdirectory(core)
 culaunch_library(culaunch_core core LAYERS core)
 
 if(NOT CULAUNCH_CORE_ONLY)
+  add_subdirectory(util)
   add_subdirectory(jit)
   add_subdirectory(symm)
   add_subdirectory(job)
   target_include_directories(culaunch_layer_job SYSTEM PRIVATE ${CULAUNCH_CJSON_INCLUDE})
   # An install looks for cJSON anew, in culaunch-config.cmake.
-  culaunch_library(culaunch culaunch LAYERS core jit symm job
+  culaunch_library(culaunch culaunch LAYERS core util jit symm job
     LINK m $<BUILD_INTERFACE:${CULAUNCH_CJSON_LIBRARY}> $<INSTALL_INTERFACE:culaunch::cjson>)
 endif()

@@ -178,7 +178,7 @@ const command bench_command = {
     .details = "Verifies the job and then times it: cold (with L2 cleared), warm, and as a graph.\n"
                "A list in --set sweeps over its values, and several lists over all their combinations:\n"
                "\n"
-               "  culaunch bench job.json --set block=128,256,512 --set t=f16,f32 --csv today.csv\n"
+               "  culaunch bench job.json --set block=128,256,512 --set t=half,float --csv today.csv\n"
                "\n"
                "Each point is verified. The job's \"require\" skips points, and one that fails does not\n"
                "end the sweep. \"bench\": {\"bytes\": ..., \"flops\": ...} in the job gives GB/s and GFLOP/s.\n",

@@ -30,9 +30,9 @@ static void add_vars(text *job, const word_list *set) {
             continue;
         text_add(&vars, "%s", vars.length ? ", " : "");
         const char *value = add_name_before(&vars, set->items[i], '=');
-        text_add(&vars, ": %s", shorthand_is_type(value) ? "{\"text\": " : "");
+        text_add(&vars, ": %s", cul_type_parse(value) ? "{\"text\": " : "");
         shorthand_add_value(&vars, value);
-        text_add(&vars, "%s", shorthand_is_type(value) ? "}" : "");
+        text_add(&vars, "%s", cul_type_parse(value) ? "}" : "");
     }
     if (vars.length)
         text_add(job, "  \"vars\": {%s},\n", vars.data);

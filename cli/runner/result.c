@@ -41,7 +41,8 @@ void result_from_report(job_result *result, const options *given, const cul_repo
 
 void result_from_error(job_result *result, const options *given, const char *path, const cul_error *error) {
     cul_report *report = output_new_report();
-    cul_report_add_error(report, path, error);
+    cul_report_set_path(report, path);
+    cul_report_add_error(report, error, NULL);
     result_from_report(result, given, report);
     cul_report_destroy(report);
 }

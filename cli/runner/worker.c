@@ -135,7 +135,7 @@ static cul_status execute(worker *self, attempt *current) {
 static void try_job(worker *self, attempt *current) {
     const job_source *source = current->source;
     current->report = output_new_report();
-    cul_report_add_error(current->report, source->path, NULL);
+    cul_report_set_path(current->report, source->path);
     cul_status status =
         cul_job_load(CUL_DESC(cul_job_desc, .path = source->path, .text = source->content.data,
                               .bytes = source->content.length, .partial = true, .report = current->report),
@@ -145,7 +145,7 @@ static void try_job(worker *self, attempt *current) {
     if (!status && self->setup->batch->last_stage)
         status = execute(self, current);
     if (status > CUL_FAILED && cul_report_describe(current->report)->status <= CUL_FAILED && !current->missing_queues)
-        cul_report_add_error(current->report, NULL, &current->err);
+        cul_report_add_error(current->report, &current->err, NULL);
 }
 
 /* Kernels print through this process's stdout, and their lines belong before the result. */
@@ -153,7 +153,7 @@ static void flush_kernel_output(attempt *current) {
     errno = EIO;
     if ((fflush(stdout) || ferror(stdout)) && !output_is_json()) {
         error_set(&current->err, CUL_RULE_FILE_WRITE, "cannot write what kernels printed: %s", strerror(errno));
-        cul_report_add_error(current->report, NULL, &current->err);
+        cul_report_add_error(current->report, &current->err, NULL);
     }
     clearerr(stdout);
 }

@@ -6,6 +6,7 @@
 #include "bench.h"
 #include "compile.h"
 #include "core.h"
+#include "file.h"
 #include "job.h"
 #include "ranks.h"
 #include "world.h"

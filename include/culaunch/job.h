@@ -31,6 +31,9 @@ typedef struct cul_job_desc {
 CUL_API cul_status cul_job_load(const cul_job_desc *desc, cul_job **job, cul_error *err);
 CUL_API void cul_job_destroy(cul_job *job);
 
+/* The element type that a job means by `name`, such as "f32", "float32" or "Float"; else CUL_TYPE_UNKNOWN. */
+CUL_API cul_type cul_type_parse(const char *name);
+
 typedef enum cul_activity {
     CUL_ACTIVITY_COMPILE = 1,
     CUL_ACTIVITY_INIT,
@@ -70,13 +73,14 @@ CUL_API cul_status cul_plan_create(const cul_job *job, const cul_plan_desc *desc
 CUL_API void cul_plan_destroy(cul_plan *plan);
 
 /*
- * The caller's memory in place of a buffer. It is never initialised, poisoned, guarded or freed.
- * The struct's size is fixed, since callers pass arrays of it.
+ * The caller's memory in place of a buffer, but not of a symmetric one or a symbol. It is never initialised, poisoned,
+ * guarded or freed. The struct's size is fixed, since callers pass arrays of it.
  */
 typedef struct cul_binding {
     const char *buffer;
     void *address;
     size_t bytes; /* at least the buffer's size */
+    int pe;       /* whose copy of the buffer; the other PEs keep their own */
 } cul_binding;
 
 typedef struct cul_run_desc {
@@ -84,7 +88,7 @@ typedef struct cul_run_desc {
     cul_context *context;         /* one device; or */
     cul_context *const *contexts; /* several, which take the PEs in turn */
     size_t context_count;
-    const cul_binding *bindings; /* for jobs of one PE */
+    const cul_binding *bindings;
     size_t binding_count;
     bool no_guards; /* no guard bytes and no poison, which hide mistakes from compute-sanitizer */
     bool no_graphs; /* queue every iteration of a repeat by itself */

@@ -84,8 +84,8 @@ CUL_API cul_status cul_launch_set_arg(cul_launch *launch, size_t index, cul_arg 
 CUL_API cul_status cul_launch_set_grid(cul_launch *launch, cul_dim grid, cul_error *err);
 CUL_API cul_status cul_launch_set_threads(cul_launch *launch, cul_dim threads, cul_error *err);
 
-/* With the driver's own figures for registers and occupancy. */
-CUL_API cul_status cul_launch_describe(const cul_launch *launch, cul_launch_info *info, cul_error *err);
+/* With the driver's own figures for registers and occupancy. It belongs to the launch, and follows its changes. */
+CUL_API const cul_launch_info *cul_launch_describe(const cul_launch *launch);
 
 /* Validates and submits in one call. */
 CUL_API cul_status cul_launch_once(cul_module *module, const cul_launch_desc *desc, cul_stream stream, cul_error *err);

@@ -75,7 +75,7 @@ typedef struct cul_outcome {
     cul_mismatch first, worst;
     const char *reason; /* why it could not compare at all */
     /* print */
-    const char *const *values; /* `elements` of them: numbers, "nan", "inf", "true", "unwritten" and the like */
+    const char *const *values; /* `elements` of them: numbers, "nan", "inf", "unwritten", "x+64" and the like */
     /* save */
     const char *path;
 } cul_outcome;
@@ -102,11 +102,15 @@ CUL_API const cul_problem *cul_report_problem(const cul_report *report, size_t i
 CUL_API const cul_outcome *cul_report_outcome(const cul_report *report, size_t index);
 CUL_API const char *cul_report_input(const cul_report *report, size_t index);
 
-/* Adds a failure from outside the job, such as a missing device. `path` names the job. Either may be NULL. */
-CUL_API void cul_report_add_error(cul_report *report, const char *path, const cul_error *error);
+/* Names the job, for a report that no stage has filled in yet. */
+CUL_API void cul_report_set_path(cul_report *report, const char *path);
 
-/* Likewise, but it may be a warning, which leaves the verdict alone, and may come with a compiler's `log`. */
-CUL_API void cul_report_add_problem(cul_report *report, const cul_error *error, bool is_warning, const char *log);
+/*
+ * Add a problem from outside the job, such as a missing device. A warning leaves the verdict alone. `log` is a
+ * compiler's output, or NULL.
+ */
+CUL_API void cul_report_add_error(cul_report *report, const cul_error *error, const char *log);
+CUL_API void cul_report_add_warning(cul_report *report, const cul_error *warning, const char *log);
 
 typedef enum cul_report_format {
     CUL_REPORT_TEXT = 0, /* problems, then results */

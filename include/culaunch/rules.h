@@ -100,6 +100,7 @@
     X(NO_SUCH_PE, 908, "no-such-pe", CUL_FAULT, "A call names a PE or a team that does not exist") \
     X(UNKNOWN_OPERATOR, 909, "unknown-operator", CUL_FAULT, "A signal operator or a comparison is not known") \
     X(WAIT_EXPIRED, 910, "wait-expired", CUL_TIMEOUT, "A wait outlasted its deadline, or was stopped") \
+    X(COLLECTIVE_DIFFERS, 911, "collective-differs", CUL_FAULT, "PEs give a collective different counts or roots, or make different calls") \
     X(NO_NVSHMEM, 920, "no-nvshmem", CUL_UNAVAILABLE, "NVSHMEM was not found, is of a version that cannot be driven, or did not start") \
     X(NO_MPI, 921, "no-mpi", CUL_UNAVAILABLE, "The launcher's MPI library was not found, or failed") \
     X(RANKS_DIFFER, 922, "ranks-differ", CUL_INVALID, "A job's PEs are not as many as the ranks, or ranks run different jobs") \

@@ -28,6 +28,10 @@ static const char *const cpp_names[] = {
     [CUL_TYPE_TENSOR_MAP] = "CUtensorMap",
 };
 
+const char *culi_type_in_cpp(cul_type type) {
+    return (size_t)type < CULI_COUNT(cpp_names) ? cpp_names[type] : NULL;
+}
+
 static bool is_integer(cul_type type) {
     return type >= CUL_TYPE_I8 && type <= CUL_TYPE_U64;
 }
@@ -56,8 +60,8 @@ static phrase describe(cul_type type, size_t lanes, cul_type pointee, size_t poi
     } else {
         int used = lanes > 1 ? snprintf(said.text, sizeof said.text, "a vector of %zu ", lanes) : 0;
         size_t room = sizeof said.text - (size_t)used;
-        if ((size_t)type < CULI_COUNT(cpp_names) && cpp_names[type])
-            snprintf(said.text + used, room, "%s (%s)", cpp_names[type], cul_type_name(type));
+        if (culi_type_in_cpp(type))
+            snprintf(said.text + used, room, "%s (%s)", culi_type_in_cpp(type), cul_type_name(type));
         else
             snprintf(said.text + used, room, "%s%s", type == CUL_TYPE_STRUCT ? "a " : "", cul_type_name(type));
     }

@@ -8,16 +8,6 @@
 #define CULI_WORLD_SYMBOL "_ZZ14culaunch_worldvE5state"
 #define CULI_NVSHMEM_SYMBOL "nvshmemi_device_state_d" /* likewise, with NVIDIA's headers */
 
-/*
- * Records what the compiler knows, before the image is shared: `name` finds the kernel `symbol` from now on, beside any
- * earlier names, and `params`, unless NULL, are its types. Copies everything.
- */
-cul_status culi_image_name_kernel(cul_image *image, const char *symbol, const char *name, const cul_param *params,
-                                  size_t param_count, cul_error *err);
-/* `element` may be NULL. */
-cul_status culi_image_name_symbol(cul_image *image, const char *symbol, const char *name, const cul_type_info *element,
-                                  cul_error *err);
-
 cul_status culi_image_find_symbol(const cul_image *image, const char *name, const cul_symbol_info **symbol,
                                   cul_error *err);
 

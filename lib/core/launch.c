@@ -349,21 +349,8 @@ cul_status cul_launch_set_threads(cul_launch *launch, cul_dim threads, cul_error
     return resize(launch, (cul_dim){0}, threads, err);
 }
 
-cul_status cul_launch_describe(const cul_launch *launch, cul_launch_info *info, cul_error *err) {
-    CULI_REQUIRE(err, launch);
-    return culi_info_write(info, &launch->info, sizeof launch->info, err);
-}
-
-void culi_launch_reserve_stack(const cul_launch *launch) {
-    const cul_context *context = launch->call.context;
-    int needed;
-    size_t reserved;
-    if (culi_context_enter(context, NULL))
-        return;
-    if (!context->driver.FuncGetAttribute(&needed, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, launch->call.handle) &&
-        !context->driver.CtxGetLimit(&reserved, CU_LIMIT_STACK_SIZE) && reserved < (size_t)needed)
-        context->driver.CtxSetLimit(CU_LIMIT_STACK_SIZE, (size_t)needed);
-    culi_context_leave(context, CUL_OK);
+const cul_launch_info *cul_launch_describe(const cul_launch *launch) {
+    return launch ? &launch->info : NULL;
 }
 
 cul_module *culi_launch_module(const cul_launch *launch) {

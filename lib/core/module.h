@@ -33,13 +33,6 @@ cul_status culi_module_opt_in(cul_module *module, culi_function *function, const
 cul_status culi_module_share_carveout(cul_module *module, culi_function *function, int percent, bool cooperative,
                                       cul_error *err);
 
-/*
- * Grows the context's stack to what the kernel needs. Left to the launch, that would wait for all running kernels. It
- * waits for them here too, so it is no part of preparing, which must work within a caller's capture. If it fails, the
- * launch still tries for itself.
- */
-void culi_launch_reserve_stack(const cul_launch *launch);
-
 cul_module *culi_launch_module(const cul_launch *launch);
 CUfunction culi_launch_function(const cul_launch *launch);
 

@@ -41,6 +41,9 @@ static inline uint64_t culi_arg_bits(const cul_arg *arg) {
     return bits;
 }
 
+/* Such as "float"; NULL for a type that has no other name in C++. */
+const char *culi_type_in_cpp(cul_type type);
+
 /* Whether memory that holds `given` may stand where `wanted` is declared. */
 bool culi_pointee_fits(const cul_type_info *wanted, cul_type given);
 

@@ -47,7 +47,7 @@ cul_status culi_nvrtc_settle_arch(culi_settings *settings, cul_error *err);
 cul_status culi_nvcc_settle_arch(culi_settings *settings, cul_error *err);
 
 cul_status culi_link(const culi_settings *settings, const culi_object *inputs, size_t count, culi_object *output,
-                     culi_buffer *log, cul_error *err);
+                     culi_bytes *log, cul_error *err);
 
 /* Finds the next line of a log that reports an error, and moves `*log` past it. NULL if there is none. */
 const char *culi_next_error(culi_pool *pool, const char **log);

@@ -9,9 +9,8 @@ enum { CUT_ROUNDS = 5 };
 
 static void add_request(culi_build *build, const char *name, const char *spelled, bool is_variable, bool is_callers) {
     culi_pool *pool = build->settings->pool;
-    culi_request request = {.binding = {is_variable, name, NULL, "", ""},
-                            .parsed = culi_name_read(pool, spelled),
-                            .is_callers = is_callers};
+    culi_request request = {
+        .naming = {is_variable, name, NULL, "", ""}, .parsed = culi_name_read(pool, spelled), .is_callers = is_callers};
     CULI_PUSH(pool, &build->requests, request);
 }
 
@@ -47,7 +46,7 @@ static void root_arguments(const culi_build *build, culi_outline *outline) {
 }
 
 static bool is_open(const culi_request *request) {
-    return request->parsed.address && !request->binding.symbol && !request->is_refused;
+    return request->parsed.address && !request->naming.symbol && !request->is_refused;
 }
 
 static size_t expression_count(const culi_build *build, const culi_request *request) {
@@ -66,7 +65,7 @@ static cul_status run_compiler(const culi_build *build, culi_attempt *attempt, c
         if (count > 0)
             culi_strings_add(settings->pool, &attempt->expressions, address);
         /* A variable is asked about as a kernel that takes its address. */
-        bool is_variable = build->requests.items[i].binding.is_variable;
+        bool is_variable = build->requests.items[i].naming.is_variable;
         if (count > 1)
             culi_strings_add(settings->pool, &attempt->expressions,
                              culi_pool_format(settings->pool, "&culaunch_probe_answer<%sdecltype(%s)%s>",
@@ -87,19 +86,18 @@ static size_t source_errors(culi_pool *pool, const culi_attempt *attempt) {
 
 /* In a source that has errors of its own, those about the names asked for are mere consequences. */
 static const char *without_names(culi_pool *pool, const char *log) {
-    culi_buffer kept = {0};
+    culi_bytes kept = {0};
     bool is_ours = false;
     for (size_t length; *log; log += length) {
         length = strcspn(log, "\n");
         length += log[length] != '\0';
         if (*log != ' ' && *log != '\n')
             is_ours = culi_after(log, CULI_NAMES_FILE "(") != NULL;
-        bool is_count =
-            *log >= '0' && *log <= '9' && memmem(log, length, " detected in the", strlen(" detected in the"));
+        bool is_count = culi_is_digit(*log) && memmem(log, length, " detected in the", strlen(" detected in the"));
         if (!is_ours && !is_count)
-            culi_buffer_add(pool, &kept, log, length);
+            culi_bytes_add(pool, &kept, log, length);
     }
-    return culi_buffer_text(&kept);
+    return culi_bytes_text(&kept);
 }
 
 /* Closes the requests that the log blames, and says whether there were any. */
@@ -128,11 +126,11 @@ static void take_symbols(culi_build *build, culi_outline *outline, const culi_at
         size_t count = expression_count(build, request);
         request->is_refused = false;
         if (count > 0)
-            request->binding.symbol = attempt->symbols.items[next++];
+            request->naming.symbol = attempt->symbols.items[next++];
         if (count > 1) {
-            request->binding.answer = attempt->symbols.items[next++];
-            request->binding.parameter_names = culi_outline_parameter_names(
-                outline, request->parsed.stem, culi_answer_count(outline->pool, request->binding.answer));
+            request->naming.answer = attempt->symbols.items[next++];
+            request->naming.parameter_names = culi_outline_parameter_names(
+                outline, request->parsed.stem, culi_answer_count(outline->pool, request->naming.answer));
         }
     }
     for (size_t i = 0; i < attempt->dependencies.count; i++)
@@ -204,7 +202,7 @@ static cul_status compile_source(culi_build *build, culi_outline *outline, culi_
         CULI_TRY(run_compiler(build, &attempt, err));
     if (source_errors(pool, &attempt))
         attempt.log = without_names(pool, attempt.log);
-    culi_buffer_print(pool, &build->log, "%s", attempt.log);
+    culi_bytes_print(pool, &build->log, "%s", attempt.log);
     if (!attempt.object.data)
         return culi_explain_failure(build->settings, outline, &attempt, err);
     take_symbols(build, outline, &attempt);
@@ -225,9 +223,9 @@ static cul_status build_image(culi_build *build, cul_image **image, cul_error *e
     culi_object *objects = culi_pool_alloc(pool, build->source_count * sizeof *objects);
     if (!objects)
         return culi_no_memory(err);
-    build->log = (culi_buffer){0};
+    build->log = (culi_bytes){0};
     for (size_t i = 0; i < build->requests.count; i++)
-        build->requests.items[i].binding.symbol = NULL;
+        build->requests.items[i].naming.symbol = NULL;
     for (size_t i = 0; i < build->source_count; i++) {
         if (culi_source_is_prebuilt(&build->sources[i]))
             objects[i] = prebuilt_object(&build->sources[i]);
@@ -237,11 +235,10 @@ static cul_status build_image(culi_build *build, cul_image **image, cul_error *e
     culi_object whole = objects[0];
     if (build->settings->links)
         CULI_TRY(culi_link(build->settings, objects, build->source_count, &whole, &build->log, err));
-    build->product =
-        (culi_product){.code = whole.data, .code_bytes = whole.bytes, .log = culi_buffer_text(&build->log)};
+    build->product = (culi_product){.code = whole.data, .code_bytes = whole.bytes, .log = culi_bytes_text(&build->log)};
     for (size_t i = 0; i < build->requests.count; i++)
-        if (build->requests.items[i].binding.symbol)
-            CULI_PUSH(pool, &build->product.bindings, build->requests.items[i].binding);
+        if (build->requests.items[i].naming.symbol)
+            CULI_PUSH(pool, &build->product.namings, build->requests.items[i].naming);
     CULI_TRY(culi_pool_check(pool, err));
     return culi_product_open(pool, &build->product, whole.name, image, err);
 }

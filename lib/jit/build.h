@@ -9,7 +9,7 @@
 
 /* A kernel or variable to ask the compiler for. */
 typedef struct culi_request {
-    culi_binding binding; /* has a symbol once it is found */
+    culi_naming naming; /* has a symbol once it is found */
     culi_name parsed;
     bool is_callers;
     const char *reason; /* the compiler's, for not finding it */
@@ -22,7 +22,7 @@ typedef struct culi_build {
     size_t source_count;
     culi_outline *outlines;
     CULI_LIST(culi_request) requests;
-    culi_buffer log;
+    culi_bytes log;
     culi_strings dependencies;
     culi_product product;
 } culi_build;

@@ -1,8 +1,8 @@
 #include "jit/cache.h"
 
 #include "core/file.h"
-#include "jit/draft.h"
 #include "jit/workshop.h"
+#include "util/draft.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -103,7 +103,7 @@ static void trim(culi_pool *pool, const char *folder) {
 static int publish(culi_pool *pool, const char *folder, const culi_digest *key, const culi_product *product) {
     const char *name = culi_pool_format(pool, "%s" ENTRY_SUFFIX, key->hex);
     const char *path = culi_pool_format(pool, "%s/%s", folder, name);
-    culi_buffer entry = culi_entry_encode(pool, key, product);
+    culi_bytes entry = culi_entry_encode(pool, key, product);
     int failure = pool->failed ? ENOMEM : culi_make_folders(pool, path);
     if (failure)
         return failure;
@@ -111,7 +111,7 @@ static int publish(culi_pool *pool, const char *folder, const culi_digest *key, 
     failure = culi_draft_open(&draft, folder, name, 0600, entry.bytes);
     failure = failure ? failure : culi_write_at(draft.file, 0, entry.data, entry.bytes);
     /* A draft that has gone was cleared by another process. */
-    if (!failure && (failure = culi_draft_publish(&draft, name)) == ENOENT)
+    if (!failure && (failure = culi_draft_publish(&draft, name, false)) == ENOENT)
         failure = 0;
     culi_draft_close(&draft);
     return failure;

@@ -118,13 +118,13 @@ static void store(culi_settings asked, culi_build *build, const fingerprint *bef
     fingerprint after = take_fingerprint(&quiet, &sources);
     if (strcmp(after.key.hex, before->key.hex) != 0 || strcmp(after.stamps.hex, before->stamps.hex) != 0)
         return;
-    culi_buffer lines = {0};
+    culi_bytes lines = {0};
     for (size_t i = 0; i < build->dependencies.count; i++) {
         if (!is_older(build->dependencies.items[i], start))
             return;
-        culi_buffer_print(asked.pool, &lines, "%s\n", build->dependencies.items[i]);
+        culi_bytes_print(asked.pool, &lines, "%s\n", build->dependencies.items[i]);
     }
-    build->product.dependencies = culi_buffer_text(&lines);
+    build->product.dependencies = culi_bytes_text(&lines);
     culi_cache_store(&asked, &before->key, &build->product);
 }
 
@@ -184,7 +184,7 @@ static cul_status compile(culi_settings *settings, cul_image **image, cul_error 
     culi_settings settled = *settings;
     culi_build build = {.settings = &settled, .sources = sources.items, .source_count = sources.count};
     cul_status status = culi_build_run(&build, image, err);
-    culi_note(settings, CUL_NOTE_LOG, culi_buffer_text(&build.log));
+    culi_note(settings, CUL_NOTE_LOG, culi_bytes_text(&build.log));
     CULI_TRY(status);
     /* A pipe cannot be read a second time. */
     if (caches && (!unit.on_disk || culi_is_file(unit.name)))

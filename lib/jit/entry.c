@@ -1,6 +1,6 @@
 /*
  * A cache entry is a checksum over the key and the rest, then strings that each end in NUL: the log, the dependencies,
- * their stamp, five for each binding, and an empty one. The code takes up the remainder.
+ * their stamp, five for each naming, and an empty one. The code takes up the remainder.
  */
 #include "jit/product.h"
 
@@ -15,26 +15,26 @@ static culi_digest checksum(const culi_digest *key, const char *entry, size_t by
     return culi_sha256_finish(hash);
 }
 
-static void put(culi_pool *pool, culi_buffer *entry, const char *text) {
-    culi_buffer_add(pool, entry, text, strlen(text) + 1);
+static void put(culi_pool *pool, culi_bytes *entry, const char *text) {
+    culi_bytes_add(pool, entry, text, strlen(text) + 1);
 }
 
-culi_buffer culi_entry_encode(culi_pool *pool, const culi_digest *key, const culi_product *product) {
-    culi_buffer entry = {0};
-    culi_buffer_add(pool, &entry, key->hex, CHECKSUM_BYTES); /* holds the checksum's place */
+culi_bytes culi_entry_encode(culi_pool *pool, const culi_digest *key, const culi_product *product) {
+    culi_bytes entry = {0};
+    culi_bytes_add(pool, &entry, key->hex, CHECKSUM_BYTES); /* holds the checksum's place */
     put(pool, &entry, product->log);
     put(pool, &entry, product->dependencies);
     put(pool, &entry, product->stamp);
-    for (size_t i = 0; i < product->bindings.count; i++) {
-        const culi_binding *binding = &product->bindings.items[i];
-        put(pool, &entry, binding->is_variable ? "variable" : "kernel");
-        put(pool, &entry, binding->name);
-        put(pool, &entry, binding->symbol);
-        put(pool, &entry, binding->answer);
-        put(pool, &entry, binding->parameter_names);
+    for (size_t i = 0; i < product->namings.count; i++) {
+        const culi_naming *naming = &product->namings.items[i];
+        put(pool, &entry, naming->is_variable ? "variable" : "kernel");
+        put(pool, &entry, naming->name);
+        put(pool, &entry, naming->symbol);
+        put(pool, &entry, naming->answer);
+        put(pool, &entry, naming->parameter_names);
     }
     put(pool, &entry, "");
-    culi_buffer_add(pool, &entry, product->code, product->code_bytes);
+    culi_bytes_add(pool, &entry, product->code, product->code_bytes);
     if (!pool->failed) {
         culi_digest sum = checksum(key, entry.data, entry.bytes);
         memcpy(entry.data, sum.hex, CHECKSUM_BYTES);
@@ -60,11 +60,11 @@ bool culi_entry_decode(culi_pool *pool, const culi_digest *key, const char *data
     product->dependencies = take(&at, end);
     product->stamp = take(&at, end);
     for (const char *kind = take(&at, end); *kind; kind = take(&at, end)) {
-        culi_binding binding = {.is_variable = *kind == 'v', .name = take(&at, end)};
-        binding.symbol = take(&at, end);
-        binding.answer = take(&at, end);
-        binding.parameter_names = take(&at, end);
-        CULI_PUSH(pool, &product->bindings, binding);
+        culi_naming naming = {.is_variable = *kind == 'v', .name = take(&at, end)};
+        naming.symbol = take(&at, end);
+        naming.answer = take(&at, end);
+        naming.parameter_names = take(&at, end);
+        CULI_PUSH(pool, &product->namings, naming);
     }
     product->code = at;
     product->code_bytes = (size_t)(end - at);

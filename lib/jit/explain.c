@@ -2,6 +2,7 @@
 #include "jit/build.h"
 
 #include "core/image.h"
+#include "core/rules.h"
 
 #include <string.h>
 
@@ -53,19 +54,19 @@ static const char *advice(const culi_settings *settings, const culi_outline *out
 cul_status culi_explain_failure(const culi_settings *settings, const culi_outline *outline, const culi_attempt *attempt,
                                 cul_error *err) {
     culi_pool *pool = settings->pool;
-    culi_buffer text = {0};
+    culi_bytes text = {0};
     size_t count = 0;
     const char *log = attempt->log;
     for (const char *line; (line = culi_next_error(pool, &log));)
         if (!culi_after(line, CULI_NAMES_FILE) && count++ < ERRORS_SHOWN)
-            culi_buffer_print(pool, &text, "\n  %.*s", LINE_SHOWN, line);
+            culi_bytes_print(pool, &text, "\n  %.*s", LINE_SHOWN, line);
     if (!count)
-        culi_buffer_print(pool, &text, "\n  %.*s", ERRORS_SHOWN * LINE_SHOWN, attempt->log);
+        culi_bytes_print(pool, &text, "\n  %.*s", ERRORS_SHOWN * LINE_SHOWN, attempt->log);
     if (count > ERRORS_SHOWN)
-        culi_buffer_print(pool, &text, "\n  and %zu more", count - ERRORS_SHOWN);
+        culi_bytes_print(pool, &text, "\n  and %zu more", count - ERRORS_SHOWN);
     const char *hint = advice(settings, outline, attempt->log);
     return culi_fail(err, CUL_RULE_COMPILE, "%s does not compile for sm_%d%s:%s%s%s", attempt->object.name,
-                     settings->arch, settings->arch_suffix, culi_buffer_text(&text), hint ? "\n  " : "",
+                     settings->arch, settings->arch_suffix, culi_bytes_text(&text), hint ? "\n  " : "",
                      hint ? hint : "");
 }
 
@@ -93,18 +94,26 @@ static culi_strings definitions(const culi_build *build, unsigned traits, const 
 }
 
 static const char *joined(culi_pool *pool, const culi_strings *names) {
-    culi_buffer text = {0};
+    culi_bytes text = {0};
     for (size_t i = 0; i < names->count && i < NAMES_SHOWN; i++)
-        culi_buffer_print(pool, &text, "%s%.*s", i ? ", " : "", LINE_SHOWN, names->items[i]);
+        culi_bytes_print(pool, &text, "%s%.*s", i ? ", " : "", LINE_SHOWN, names->items[i]);
     if (names->count > NAMES_SHOWN)
-        culi_buffer_print(pool, &text, " and %zu more", names->count - NAMES_SHOWN);
-    return culi_buffer_text(&text);
+        culi_bytes_print(pool, &text, " and %zu more", names->count - NAMES_SHOWN);
+    return culi_bytes_text(&text);
+}
+
+/* One text var often names both a buffer's type and a template's argument, and "f16" serves only for the first. */
+static const char *type_advice(culi_pool *pool, const char *reason) {
+    for (cul_type type = CUL_TYPE_I8; type <= CUL_TYPE_E5M2; type++)
+        if (strstr(reason, culi_pool_format(pool, "\"%s\" is undefined", cul_type_name(type))))
+            return culi_pool_format(pool, " (write %s, which names a buffer's type too)", culi_type_in_cpp(type));
+    return "";
 }
 
 static cul_status explain_kernel(const culi_build *build, const cul_image *image, const culi_request *request,
                                  cul_error *err) {
     culi_pool *pool = build->settings->pool;
-    const char *name = request->binding.name, *module = cul_image_describe(image)->name, *stem = request->parsed.stem;
+    const char *name = request->naming.name, *module = cul_image_describe(image)->name, *stem = request->parsed.stem;
     const char *reason = request->reason ? request->reason : "it is not defined";
     const cul_kernel_info *kernel = NULL;
     cul_error lookup;
@@ -125,8 +134,8 @@ static cul_status explain_kernel(const culi_build *build, const cul_image *image
                          name, module, joined(pool, &templates), name);
     if (templates.count)
         return culi_fail(err, CUL_RULE_KERNEL_UNKNOWN,
-                         "%s has no kernel %s: %s; name it in full, with arguments that fit %s", module, name, reason,
-                         joined(pool, &templates));
+                         "%s has no kernel %s: %s%s; name it in full, with arguments that fit %s", module, name, reason,
+                         type_advice(pool, reason), joined(pool, &templates));
     if (definitions(build, 0, stem).count && !definitions(build, CULI_TRAIT_KERNEL, stem).count)
         return culi_fail(err, CUL_RULE_KERNEL_UNKNOWN, "%s in %s is a function but not a kernel; mark it __global__",
                          name, module);
@@ -141,8 +150,8 @@ cul_status culi_explain_names(const culi_build *build, const cul_image *image, c
         const culi_request *request = &build->requests.items[i];
         const cul_symbol_info *variable = NULL;
         if (request->is_callers)
-            CULI_TRY(request->binding.is_variable ? culi_image_find_symbol(image, request->binding.name, &variable, err)
-                                                  : explain_kernel(build, image, request, err));
+            CULI_TRY(request->naming.is_variable ? culi_image_find_symbol(image, request->naming.name, &variable, err)
+                                                 : explain_kernel(build, image, request, err));
     }
     return CUL_OK;
 }

@@ -259,7 +259,7 @@ static culi_blame next_blame(culi_outline *outline, const culi_declaration *item
         return stays ? CULI_BLAME_NONE : CULI_BLAME_WHOLE;
     }
     /* Even a function with no namesake in the source may be an overload of one of CUDA's. */
-    if (item->traits & CULI_TRAIT_BODY && !item->blame)
+    if (item->traits & CULI_TRAIT_BODY && item->body && !item->blame) /* a macro gives the trait, but no body to cut */
         return CULI_BLAME_BODY;
     /* Its very signature fails. In a source for nvcc it is host code, with types that no kernel can pass. */
     bool is_for_nvcc = outline->source->has_host_headers || culi_has_host_code(outline);

@@ -134,23 +134,34 @@ static const char *add_other_header(scanner *state, const char *name, bool can_p
     return path && can_pin ? wrap_toolkit_header(state, name, path) : pin;
 }
 
+/* Notes the places that lack the header, up to the first that has it: one written there would be taken. */
+static void note_places(const scanner *state, const char *beside, const char *name) {
+    const culi_settings *settings = state->settings;
+    for (size_t i = beside ? 0 : 1; i <= settings->folders.count; i++) {
+        const char *folder = i ? settings->folders.items[i - 1] : beside;
+        if (file_in(state->pool, folder, name))
+            return;
+        culi_note(settings, CUL_NOTE_INPUT, culi_pool_format(state->pool, "%s/%s", folder, name));
+    }
+}
+
 /* Whoever watches the inputs must also learn of a header that is yet to be written. */
 static void note_if_missing(const scanner *state, const char *beside, const char *name) {
     const culi_settings *settings = state->settings;
     if (culi_bundle_find("include/", name) || stand_in_for(name, &(bool){false}) ||
         file_among(state->pool, &settings->compiler.headers, name))
         return;
-    if (beside || *name == '/')
-        culi_note(settings, CUL_NOTE_INPUT, *name == '/' ? name : culi_pool_format(state->pool, "%s/%s", beside, name));
-    for (size_t i = 0; i < settings->folders.count && *name != '/'; i++)
-        culi_note(settings, CUL_NOTE_INPUT, culi_pool_format(state->pool, "%s/%s", settings->folders.items[i], name));
+    if (*name == '/')
+        culi_note(settings, CUL_NOTE_INPUT, name);
+    else
+        note_places(state, beside, name);
 }
 
 /* Returns what to pin the include to, if anything. `beside` is NULL for a name in angle brackets. */
 static const char *add_header(scanner *state, const char *beside, const char *name, bool can_pin) {
     const char *path = beside || *name == '/' ? file_in(state->pool, beside, name) : NULL;
-    if (!path)
-        path = file_among(state->pool, &state->settings->folders, name);
+    if (!path && (path = file_among(state->pool, &state->settings->folders, name)))
+        note_places(state, beside, name);
     if (path)
         return add_user_header(state, path) ? path : NULL;
     if (can_pin && (beside || state->settings->desc.compiler == CUL_COMPILER_NVRTC))

@@ -1,15 +1,12 @@
 #include "jit/lexer.h"
 
 #include "jit/pool.h"
+#include "util/ascii.h"
 
 #include <string.h>
 
-static bool is_digit(char letter) {
-    return letter >= '0' && letter <= '9';
-}
-
 static bool is_word_letter(char letter) {
-    return is_digit(letter) || ((letter | 32) >= 'a' && (letter | 32) <= 'z') || letter == '_' || letter == '$' ||
+    return culi_is_digit(letter) || ((letter | 32) >= 'a' && (letter | 32) <= 'z') || letter == '_' || letter == '$' ||
            (unsigned char)letter >= 0x80;
 }
 
@@ -62,7 +59,7 @@ static const char *raw_literal_end(const char *quote) {
 
 static const char *token_end(const char *start, culi_lexeme_kind *kind) {
     const char *at = start;
-    if (is_digit(*at)) {
+    if (culi_is_digit(*at)) {
         *kind = CULI_LEXEME_NUMBER;
         while (is_word_letter(*at) || *at == '.' || (*at == '\'' && is_word_letter(at[1])))
             at++;

@@ -1,4 +1,5 @@
 #include "jit/attempt.h"
+#include "jit/library.h"
 
 #include <string.h>
 
@@ -36,7 +37,7 @@ static const char *linker_output(culi_pool *pool, handle linker, struct linker_o
 }
 
 cul_status culi_link(const culi_settings *settings, const culi_object *inputs, size_t count, culi_object *output,
-                     culi_buffer *log, cul_error *err) {
+                     culi_bytes *log, cul_error *err) {
     culi_pool *pool = settings->pool;
     bool to_ptx = settings->format == CUL_IMAGE_PTX;
     for (size_t i = 0; i < count && to_ptx; i++)
@@ -62,7 +63,7 @@ cul_status culi_link(const culi_settings *settings, const culi_object *inputs, s
     const char *errors = linker ? linker_output(pool, linker, api.errors, &bytes) : NULL;
     if (linker)
         api.destroy(&linker);
-    culi_buffer_print(pool, log, "%s", errors ? errors : "");
+    culi_bytes_print(pool, log, "%s", errors ? errors : "");
     CULI_TRY(culi_pool_check(pool, err));
     if (!output->data)
         return culi_fail(err, CUL_RULE_LINK, "cannot link %s (nvJitLink's error %d): %s", output->name, result,

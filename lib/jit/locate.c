@@ -2,13 +2,10 @@
 
 #include "core/file.h"
 
-#include <dlfcn.h>
 #include <glob.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 enum { OLDEST_MAJOR = 11, NEWEST_MAJOR = 14, HAS_HEADERS = 1, SUITS_DRIVER = 2, BEST = HAS_HEADERS | SUITS_DRIVER };
 
@@ -31,21 +28,6 @@ typedef struct search {
     int score; /* of `best`; -1 while there is none */
     culi_tool best;
 } search;
-
-const char *culi_folder_of(culi_pool *pool, const char *path) {
-    const char *slash = strrchr(path, '/');
-    return !slash ? "." : slash == path ? "/" : culi_pool_copy(pool, path, (size_t)(slash - path));
-}
-
-const char *culi_real_path(culi_pool *pool, const char *path) {
-    char real[PATH_MAX];
-    return realpath(path, real) ? culi_pool_copy(pool, real, strlen(real)) : NULL;
-}
-
-bool culi_is_file(const char *path) {
-    struct stat file;
-    return stat(path, &file) == 0 && S_ISREG(file.st_mode);
-}
 
 int culi_header_number(const char *path, const char *prefix) {
     FILE *file = fopen(path, "re");
@@ -205,25 +187,4 @@ cul_status culi_tool_locate(culi_pool *pool, culi_tool_kind kind, int major, con
         facts->name, facts->file, kind == CULI_TOOL_NVCC ? "PATH" : "the loader's path",
         is_nvshmem ? "its package" : "the CUDA toolkit", facts->wheel, facts->variable,
         is_nvshmem ? "its folder" : "the file");
-}
-
-const char *culi_entries_bind(void *library, const char *const *names, size_t count, void *entries) {
-    for (size_t i = 0; i < count; i++) {
-        void *entry = dlsym(library, names[i]);
-        if (!entry)
-            return names[i];
-        memcpy((char *)entries + i * sizeof entry, (void *)&entry, sizeof entry);
-    }
-    return NULL;
-}
-
-cul_status culi_tool_open(const char *path, const char *const *names, size_t count, void *entries, cul_error *err) {
-    void *library = dlopen(path, RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE);
-    if (!library)
-        return culi_fail(err, CUL_RULE_NO_COMPILER, "cannot load %s: %s", path, dlerror());
-    const char *missing = culi_entries_bind(library, names, count, entries);
-    dlclose(library);
-    if (missing)
-        return culi_fail(err, CUL_RULE_NO_COMPILER, "%s has no %s; install CUDA 12.4 or newer", path, missing);
-    return CUL_OK;
 }

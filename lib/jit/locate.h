@@ -2,7 +2,7 @@
 #ifndef CULI_JIT_LOCATE_H
 #define CULI_JIT_LOCATE_H
 
-#include "jit/pool.h"
+#include "jit/path.h"
 
 typedef enum culi_tool_kind { CULI_TOOL_NVRTC, CULI_TOOL_NVCC, CULI_TOOL_NVJITLINK, CULI_TOOL_NVSHMEM } culi_tool_kind;
 
@@ -20,21 +20,7 @@ typedef struct culi_tool {
 cul_status culi_tool_locate(culi_pool *pool, culi_tool_kind kind, int major, const culi_tool *beside, culi_tool *tool,
                             cul_error *err);
 
-/* Fills in `entries`, a struct of function pointers, from as many `names`. Gives the first that is missing, or NULL. */
-const char *culi_entries_bind(void *library, const char *const *names, size_t count, void *entries);
-
-/* Opens a library for the life of the process, and binds its entries. */
-cul_status culi_tool_open(const char *path, const char *const *names, size_t count, void *entries, cul_error *err);
-
-/* The part of a path before its last slash; "." if it has none. */
-const char *culi_folder_of(culi_pool *pool, const char *path);
-
-/* With no symbolic links; NULL if nothing is there. */
-const char *culi_real_path(culi_pool *pool, const char *path);
-
 /* The number after `prefix` on the first line of a header that starts so; 0 if there is none. */
 int culi_header_number(const char *path, const char *prefix);
-
-bool culi_is_file(const char *path);
 
 #endif

@@ -15,7 +15,7 @@ typedef struct session {
     culi_attempt *attempt;
     culi_workshop shop;
     culi_strings preprocessing;
-    culi_buffer log;
+    culi_bytes log;
     cul_error *err;
 } session;
 
@@ -25,11 +25,11 @@ static cul_status ask(culi_pool *pool, const culi_tool *tool, const char *option
     culi_strings command = {0};
     culi_strings_add(pool, &command, tool->path);
     culi_strings_add(pool, &command, option);
-    culi_buffer output = {0};
+    culi_bytes output = {0};
     bool succeeded = false;
     cul_status status = culi_workshop_run(&shop, &command, &output, &succeeded, err);
     culi_workshop_close(&shop);
-    *answer = culi_buffer_text(&output);
+    *answer = culi_bytes_text(&output);
     return status || succeeded ? status
                                : culi_fail(err, CUL_RULE_NO_COMPILER, "%s %s failed: %s", tool->path, option, *answer);
 }
@@ -60,22 +60,22 @@ static cul_status write_source(session *state, bool with_answers) {
     culi_pool *pool = state->settings->pool;
     const culi_unit *unit = &state->attempt->source->units.items[0];
     const char *real = unit->on_disk ? culi_real_path(pool, unit->name) : NULL;
-    culi_buffer text = {0};
-    culi_buffer_print(pool, &text, "#line 1 \"");
+    culi_bytes text = {0};
+    culi_bytes_print(pool, &text, "#line 1 \"");
     for (const char *letter = real ? real : unit->name; *letter; letter++)
-        culi_buffer_add(pool, &text, strchr("\"\\\r\n", *letter) ? "_" : letter, 1);
-    culi_buffer_print(pool, &text, "\"\n%s\n\n#ifdef __CUDA_ARCH__\n", culi_unit_render(pool, unit, NULL));
+        culi_bytes_add(pool, &text, strchr("\"\\\r\n", *letter) ? "_" : letter, 1);
+    culi_bytes_print(pool, &text, "\"\n%s\n\n#ifdef __CUDA_ARCH__\n", culi_unit_render(pool, unit, NULL));
     for (size_t i = 0; i < state->attempt->expressions.count; i++) {
         const char *expression = state->attempt->expressions.items[i];
         if (with_answers || !strstr(expression, VARIABLE_STEM))
-            culi_buffer_print(pool, &text,
-                              "#line %zu \"" CULI_NAMES_FILE "\"\n%s __device__ const void *" VARIABLE_STEM
-                              "%zu = (const void *)%s;\n",
-                              i + CULI_FIRST_NAME_LINE, with_answers ? "" : "static __attribute__((unused))", i,
-                              expression);
+            culi_bytes_print(pool, &text,
+                             "#line %zu \"" CULI_NAMES_FILE "\"\n%s __device__ const void *" VARIABLE_STEM
+                             "%zu = (const void *)%s;\n",
+                             i + CULI_FIRST_NAME_LINE, with_answers ? "" : "static __attribute__((unused))", i,
+                             expression);
     }
-    culi_buffer_print(pool, &text, "#endif\n");
-    return culi_workshop_write(&state->shop, "source/module.cu", culi_buffer_text(&text), state->err);
+    culi_bytes_print(pool, &text, "#endif\n");
+    return culi_workshop_write(&state->shop, "source/module.cu", culi_bytes_text(&text), state->err);
 }
 
 static void add_pair(session *state, const char *option, const char *value) {
@@ -142,11 +142,11 @@ static cul_status read_dependencies(session *state) {
     CULI_TRY(culi_workshop_read(&state->shop, "dependencies", &at, &bytes, state->err));
     const char *ours = culi_real_path(pool, state->shop.folder);
     for (at += strcspn(at, "\n"); *(at += strspn(at, " \n\\"));) {
-        culi_buffer path = {0};
+        culi_bytes path = {0};
         for (; *at && *at != '\n' && !culi_after(at, " \\\n"); at++)
             if (!culi_after(at, "\\ "))
-                culi_buffer_add(pool, &path, at, 1);
-        const char *real = culi_real_path(pool, culi_buffer_text(&path));
+                culi_bytes_add(pool, &path, at, 1);
+        const char *real = culi_real_path(pool, culi_bytes_text(&path));
         if (real && !(ours && culi_after(real, ours)) && !culi_strings_have(&state->attempt->dependencies, real))
             culi_strings_add(pool, &state->attempt->dependencies, real);
     }
@@ -166,7 +166,7 @@ static const char *initialiser_of(culi_pool *pool, const char *ptx, size_t index
 static void remove_probes(culi_pool *pool, const culi_strings *symbols, culi_object *ptx) {
     if (strstr(ptx->data, ".debug_info"))
         return;
-    culi_buffer kept = {0};
+    culi_bytes kept = {0};
     for (const char *line = ptx->data, *next; *line; line = next) {
         size_t length = strcspn(line, "\n");
         next = line + length + (line[length] != '\0');
@@ -176,9 +176,9 @@ static void remove_probes(culi_pool *pool, const culi_strings *symbols, culi_obj
             !memchr(next, '{', (size_t)(close - next)))
             next = close + 2;
         else if (*line != '.' || !memmem(line, length, VARIABLE_STEM, strlen(VARIABLE_STEM)))
-            culi_buffer_add(pool, &kept, line, (size_t)(next - line));
+            culi_bytes_add(pool, &kept, line, (size_t)(next - line));
     }
-    ptx->data = culi_buffer_text(&kept);
+    ptx->data = culi_bytes_text(&kept);
     ptx->bytes = kept.bytes;
 }
 
@@ -219,6 +219,6 @@ cul_status culi_nvcc_run(const culi_settings *settings, culi_attempt *attempt, c
     CULI_TRY(culi_workshop_open(settings->pool, &state.shop, err));
     cul_status status = compile_in_workshop(&state);
     culi_workshop_close(&state.shop);
-    attempt->log = culi_buffer_text(&state.log);
+    attempt->log = culi_bytes_text(&state.log);
     return status ? status : culi_pool_check(settings->pool, err);
 }

@@ -1,4 +1,5 @@
 #include "jit/attempt.h"
+#include "jit/library.h"
 
 #include <dlfcn.h>
 #include <string.h>
@@ -162,14 +163,14 @@ static bool is_our_noise(const culi_attempt *attempt, const char *line) {
 }
 
 static const char *without_noise(culi_pool *pool, const culi_attempt *attempt, const char *log) {
-    culi_buffer kept = {0};
+    culi_bytes kept = {0};
     for (const char *next; *log; log = next) {
         next = strstr(log, "\n\n") ? strstr(log, "\n\n") + 2 : log + strlen(log);
         const char *paragraph = culi_pool_copy(pool, log, (size_t)(next - log)), *rest = paragraph;
         if (!is_our_noise(attempt, culi_pool_copy(pool, log, strcspn(log, "\n"))) || culi_next_error(pool, &rest))
-            culi_buffer_add(pool, &kept, paragraph, strlen(paragraph));
+            culi_bytes_add(pool, &kept, paragraph, strlen(paragraph));
     }
-    return culi_buffer_text(&kept);
+    return culi_bytes_text(&kept);
 }
 
 cul_status culi_nvrtc_run(const culi_settings *settings, culi_attempt *attempt, cul_error *err) {

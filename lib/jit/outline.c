@@ -12,7 +12,7 @@ enum { NESTING_LIMIT = 64 };
 
 typedef CULI_LIST(culi_lexeme) token_list;
 
-static culi_word *word_slot(culi_word *words, size_t capacity, const culi_lexeme *word) {
+static culi_known_word *word_slot(culi_known_word *words, size_t capacity, const culi_lexeme *word) {
     size_t hash = 0;
     for (size_t i = 0; i < word->length; i++)
         hash = hash * 131 + (unsigned char)word->at[i];
@@ -24,7 +24,7 @@ static culi_word *word_slot(culi_word *words, size_t capacity, const culi_lexeme
 unsigned *culi_outline_word(culi_outline *outline, const culi_lexeme *word) {
     if (2 * outline->word_count >= outline->word_capacity) {
         size_t capacity = 4 * outline->word_capacity + 509;
-        culi_word *words = culi_pool_alloc(outline->pool, capacity * sizeof *words);
+        culi_known_word *words = culi_pool_alloc(outline->pool, capacity * sizeof *words);
         if (!words)
             return &outline->spare.traits;
         for (size_t i = 0; i < outline->word_capacity; i++)
@@ -33,7 +33,7 @@ unsigned *culi_outline_word(culi_outline *outline, const culi_lexeme *word) {
         outline->words = words;
         outline->word_capacity = capacity;
     }
-    culi_word *slot = word_slot(outline->words, outline->word_capacity, word);
+    culi_known_word *slot = word_slot(outline->words, outline->word_capacity, word);
     outline->word_count += !slot->text.at;
     slot->text = *word;
     return &slot->traits;
@@ -174,7 +174,7 @@ const culi_lexeme *culi_skip_group(const culi_lexeme *open) {
     for (; token->kind; token++) {
         char mark = *token->at;
         brackets += (mark == '(' || mark == '[' || mark == '{') - (mark == ')' || mark == ']' || mark == '}');
-        if (*open->at == '<' && (brackets < 0 || (!brackets && mark == ';')))
+        if (*open->at == '<' && (brackets < 0 || (!brackets && mark == ';') || angles > NESTING_LIMIT))
             return open + 1; /* it was a comparison */
         if (*open->at == '<' && !brackets)
             angles += (mark == '<') - (mark == '>');
@@ -185,13 +185,13 @@ const culi_lexeme *culi_skip_group(const culi_lexeme *open) {
 }
 
 const char *culi_tokens_text(culi_pool *pool, const culi_lexeme *begin, const culi_lexeme *end) {
-    culi_buffer text = {0};
+    culi_bytes text = {0};
     for (const culi_lexeme *token = begin; token < end; token++) {
         if (token > begin && token[-1].at + token[-1].length < token->at && *token[-1].at != '(')
-            culi_buffer_add(pool, &text, " ", 1);
-        culi_buffer_add(pool, &text, token->at, token->length);
+            culi_bytes_add(pool, &text, " ", 1);
+        culi_bytes_add(pool, &text, token->at, token->length);
     }
-    return culi_buffer_text(&text);
+    return culi_bytes_text(&text);
 }
 
 /* Takes the name of a function if `token` starts one, and returns where to go on. */
@@ -359,7 +359,7 @@ void culi_outline_read(culi_pool *pool, const culi_source *source, culi_outline 
 }
 
 /* Reads one parameter, adds its name if that is beyond doubt, and returns the comma or parenthesis after it. */
-static const culi_lexeme *add_parameter_name(culi_outline *outline, const culi_lexeme *token, culi_buffer *names) {
+static const culi_lexeme *add_parameter_name(culi_outline *outline, const culi_lexeme *token, culi_bytes *names) {
     const culi_lexeme *name = NULL;
     bool has_type = false, has_default = false;
     while (token->kind && !culi_lexeme_is(token, ", )")) {
@@ -374,7 +374,7 @@ static const culi_lexeme *add_parameter_name(culi_outline *outline, const culi_l
         }
         token = culi_lexeme_is(token, "( [ { <") ? culi_skip_group(token) : token + 1;
     }
-    culi_buffer_print(outline->pool, names, "%.*s,", name ? (int)name->length : 0, name ? name->at : "");
+    culi_bytes_print(outline->pool, names, "%.*s,", name ? (int)name->length : 0, name ? name->at : "");
     return token;
 }
 
@@ -384,17 +384,17 @@ const char *culi_outline_parameter_names(culi_outline *outline, const char *kern
         const culi_declaration *item = &outline->declarations.items[i];
         if (!(item->traits & CULI_TRAIT_KERNEL) || !item->body || !item->name || !culi_lexeme_is(item->name, kernel))
             continue;
-        culi_buffer names = {0};
+        culi_bytes names = {0};
         size_t found = 0;
         const culi_lexeme *token = item->parameters;
         for (; token->kind && *token->at != ')'; found++)
             token = add_parameter_name(outline, token + 1, &names);
         const char *text = culi_pool_copy(outline->pool, item->parameters->at,
                                           token->kind ? (size_t)(token->at - item->parameters->at) : 0);
-        if (strchr(text, '#') || (found == count && agreed && strcmp(agreed, culi_buffer_text(&names)) != 0))
+        if (strchr(text, '#') || (found == count && agreed && strcmp(agreed, culi_bytes_text(&names)) != 0))
             return "";
         if (found == count)
-            agreed = culi_buffer_text(&names);
+            agreed = culi_bytes_text(&names);
     }
     return agreed ? agreed : "";
 }

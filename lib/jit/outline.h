@@ -30,10 +30,10 @@ enum {
     CULI_TRAIT_INSTANCE = 1 << 17   /* an explicit instantiation or specialisation */
 };
 
-typedef struct culi_word {
+typedef struct culi_known_word {
     culi_lexeme text;
     unsigned traits;
-} culi_word;
+} culi_known_word;
 
 /* How much of a declaration goes because of compile errors in it. */
 typedef enum culi_blame { CULI_BLAME_NONE, CULI_BLAME_BODY, CULI_BLAME_WHOLE } culi_blame;
@@ -62,10 +62,10 @@ typedef struct culi_outline {
     culi_declarations declarations;
     culi_declarations in_macros; /* of the macros that define both device code and host code */
     int cuts_made;
-    culi_strings roots; /* text outside the declarations that uses them: pragmas, and the names asked for */
-    culi_word *words;   /* a hash table */
+    culi_strings roots;     /* text outside the declarations that uses them: pragmas, and the names asked for */
+    culi_known_word *words; /* a hash table */
     size_t word_count, word_capacity;
-    culi_word spare;
+    culi_known_word spare;
 } culi_outline;
 
 void culi_outline_read(culi_pool *pool, const culi_source *source, culi_outline *outline);

@@ -5,28 +5,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct culi_pool_block {
-    struct culi_pool_block *next;
-    max_align_t data[];
-};
-
 void *culi_pool_alloc(culi_pool *pool, size_t bytes) {
-    struct culi_pool_block *block = pool->failed ? NULL : calloc(1, sizeof *block + bytes);
-    if (!block) {
-        pool->failed = true;
-        return NULL;
-    }
-    block->next = pool->blocks;
-    pool->blocks = block;
-    return block->data;
+    void *memory = pool->failed ? NULL : culi_arena_alloc(&pool->arena, bytes, 1);
+    pool->failed = !memory;
+    return memory;
 }
 
 void culi_pool_release(culi_pool *pool) {
-    while (pool->blocks) {
-        struct culi_pool_block *next = pool->blocks->next;
-        free(pool->blocks);
-        pool->blocks = next;
-    }
+    culi_arena_free(&pool->arena);
 }
 
 cul_status culi_pool_check(const culi_pool *pool, cul_error *err) {
@@ -82,37 +68,22 @@ bool culi_strings_have(const culi_strings *list, const char *text) {
     return false;
 }
 
-void culi_buffer_add(culi_pool *pool, culi_buffer *buffer, const void *data, size_t bytes) {
-    buffer->data = culi_pool_grow(pool, buffer->data, buffer->bytes + bytes, &buffer->capacity, 1);
+void culi_bytes_add(culi_pool *pool, culi_bytes *string, const void *data, size_t bytes) {
+    string->data = culi_pool_grow(pool, string->data, string->bytes + bytes, &string->capacity, 1);
     if (pool->failed || !bytes)
         return;
-    memcpy(buffer->data + buffer->bytes, data, bytes);
-    buffer->bytes += bytes;
+    memcpy(string->data + string->bytes, data, bytes);
+    string->bytes += bytes;
 }
 
-void culi_buffer_print(culi_pool *pool, culi_buffer *buffer, const char *format, ...) {
+void culi_bytes_print(culi_pool *pool, culi_bytes *string, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     const char *text = format_list(pool, format, arguments);
     va_end(arguments);
-    culi_buffer_add(pool, buffer, text, strlen(text));
+    culi_bytes_add(pool, string, text, strlen(text));
 }
 
-const char *culi_buffer_text(const culi_buffer *buffer) {
-    return buffer->data ? buffer->data : "";
-}
-
-const char *culi_after(const char *text, const char *prefix) {
-    size_t length = strlen(prefix);
-    return strncmp(text, prefix, length) == 0 ? text + length : NULL;
-}
-
-bool culi_among(const char *word, size_t length, const char *words) {
-    while (*words) {
-        size_t span = strcspn(words, " \n");
-        if (span && span == length && memcmp(words, word, length) == 0)
-            return true;
-        words += span + (words[span] != '\0');
-    }
-    return false;
+const char *culi_bytes_text(const culi_bytes *string) {
+    return string->data ? string->data : "";
 }

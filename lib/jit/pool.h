@@ -6,9 +6,11 @@
 #define CULI_JIT_POOL_H
 
 #include "core/error.h"
+#include "util/arena.h"
+#include "util/ascii.h"
 
 typedef struct culi_pool {
-    struct culi_pool_block *blocks;
+    culi_arena arena;
     bool failed;
 } culi_pool;
 
@@ -40,19 +42,13 @@ void culi_strings_add(culi_pool *pool, culi_strings *list, const char *text);
 bool culi_strings_have(const culi_strings *list, const char *text);
 
 /* Bytes that grow, with a NUL after them. */
-typedef struct culi_buffer {
+typedef struct culi_bytes {
     char *data;
     size_t bytes, capacity;
-} culi_buffer;
+} culi_bytes;
 
-void culi_buffer_add(culi_pool *pool, culi_buffer *buffer, const void *data, size_t bytes);
-void culi_buffer_print(culi_pool *pool, culi_buffer *buffer, const char *format, ...) CULI_PRINTF(3);
-const char *culi_buffer_text(const culi_buffer *buffer);
-
-/* What follows `prefix` in `text`; NULL if it does not start so. */
-const char *culi_after(const char *text, const char *prefix);
-
-/* Whether the `length` characters at `word` are one of the space-separated `words`. */
-bool culi_among(const char *word, size_t length, const char *words);
+void culi_bytes_add(culi_pool *pool, culi_bytes *string, const void *data, size_t bytes);
+void culi_bytes_print(culi_pool *pool, culi_bytes *string, const char *format, ...) CULI_PRINTF(3);
+const char *culi_bytes_text(const culi_bytes *string);
 
 #endif

@@ -1,6 +1,7 @@
 #include "jit/product.h"
 
 #include "core/image.h"
+#include "jit/annotate.h"
 #include "jit/lexer.h"
 
 #include <stdlib.h>
@@ -34,14 +35,14 @@ static cul_type_info next_level(const char **at) {
 
 /* Undoes the names that only the compiler uses. */
 static const char *as_written(culi_pool *pool, const char *spelling) {
-    culi_buffer text = {0};
+    culi_bytes text = {0};
     culi_lexer lexer = {.at = spelling};
     for (culi_lexeme token = culi_lex(&lexer); token.kind; token = culi_lex(&lexer)) {
         const char *usual = culi_lexeme_is(&token, "__nv_bool")        ? "bool"
                             : culi_lexeme_is(&token, "CUtensorMap_st") ? "CUtensorMap"
                                                                        : NULL;
         if (usual) {
-            culi_buffer_print(pool, &text, "%.*s%s", (int)(token.at - spelling), spelling, usual);
+            culi_bytes_print(pool, &text, "%.*s%s", (int)(token.at - spelling), spelling, usual);
             spelling = lexer.at;
         }
     }
@@ -86,26 +87,26 @@ size_t culi_answer_count(culi_pool *pool, const char *answer) {
     return read_answer(pool, answer, "", &params) ? params.count : 0;
 }
 
-static cul_status bind(culi_pool *pool, const culi_binding *binding, cul_image *image, cul_error *err) {
-    if (binding->is_variable) {
+static cul_status apply_naming(culi_pool *pool, const culi_naming *naming, cul_image *image, cul_error *err) {
+    if (naming->is_variable) {
         const cul_symbol_info *variable = NULL;
-        if (culi_image_find_symbol(image, binding->symbol, &variable, NULL) != CUL_OK)
+        if (culi_image_find_symbol(image, naming->symbol, &variable, NULL) != CUL_OK)
             return CUL_OK;
         param_list address = {0};
-        bool typed = read_answer(pool, binding->answer, "", &address) && address.count == 1;
+        bool typed = read_answer(pool, naming->answer, "", &address) && address.count == 1;
         CULI_TRY(culi_pool_check(pool, err));
-        return culi_image_name_symbol(image, binding->symbol, binding->name, typed ? &address.items[0].pointee : NULL,
+        return culi_image_name_symbol(image, naming->symbol, naming->name, typed ? &address.items[0].pointee : NULL,
                                       err);
     }
     const cul_kernel_info *kernel = NULL;
-    if (cul_image_find_kernel(image, binding->symbol, &kernel, NULL) != CUL_OK)
+    if (cul_image_find_kernel(image, naming->symbol, &kernel, NULL) != CUL_OK)
         return CUL_OK;
     static const cul_param none;
     param_list params = {0};
     bool typed =
-        read_answer(pool, binding->answer, binding->parameter_names, &params) && params.count == kernel->param_count;
+        read_answer(pool, naming->answer, naming->parameter_names, &params) && params.count == kernel->param_count;
     CULI_TRY(culi_pool_check(pool, err));
-    return culi_image_name_kernel(image, binding->symbol, *binding->name ? binding->name : kernel->name,
+    return culi_image_name_kernel(image, naming->symbol, *naming->name ? naming->name : kernel->name,
                                   !typed         ? NULL
                                   : params.items ? params.items
                                                  : &none,
@@ -117,8 +118,8 @@ cul_status culi_product_open(culi_pool *pool, const culi_product *product, const
     CULI_TRY(cul_image_open(CUL_DESC(cul_image_desc, .data = product->code, .bytes = product->code_bytes, .name = name),
                             image, err));
     cul_status status = CUL_OK;
-    for (size_t i = 0; i < product->bindings.count && !status; i++)
-        status = bind(pool, &product->bindings.items[i], *image, err);
+    for (size_t i = 0; i < product->namings.count && !status; i++)
+        status = apply_naming(pool, &product->namings.items[i], *image, err);
     if (status) {
         cul_image_destroy(*image);
         *image = NULL;

@@ -8,13 +8,13 @@
 #include <culaunch/image.h>
 
 /* Ties a C++ name to a symbol. */
-typedef struct culi_binding {
+typedef struct culi_naming {
     bool is_variable;
     const char *name;
     const char *symbol;
     const char *answer;          /* the probe's mangled name, which holds the types; or "" */
     const char *parameter_names; /* each followed by a comma; or "" */
-} culi_binding;
+} culi_naming;
 
 typedef struct culi_product {
     const char *code;
@@ -22,10 +22,10 @@ typedef struct culi_product {
     const char *log;
     const char *dependencies; /* files that the key does not cover, one a line */
     const char *stamp;        /* their digest */
-    CULI_LIST(culi_binding) bindings;
+    CULI_LIST(culi_naming) namings;
 } culi_product;
 
-/* Bindings whose symbol the image lacks, as when a kernel is only declared, are passed over. */
+/* Namings whose symbol the image lacks, as when a kernel is only declared, are passed over. */
 cul_status culi_product_open(culi_pool *pool, const culi_product *product, const char *name, cul_image **image,
                              cul_error *err);
 
@@ -33,7 +33,7 @@ cul_status culi_product_open(culi_pool *pool, const culi_product *product, const
 size_t culi_answer_count(culi_pool *pool, const char *answer);
 
 /* A cache entry. Decoding is a function of its bytes alone, points into them, and is false if they are damaged. */
-culi_buffer culi_entry_encode(culi_pool *pool, const culi_digest *key, const culi_product *product);
+culi_bytes culi_entry_encode(culi_pool *pool, const culi_digest *key, const culi_product *product);
 bool culi_entry_decode(culi_pool *pool, const culi_digest *key, const char *data, size_t bytes, culi_product *product);
 
 #endif

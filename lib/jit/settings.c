@@ -8,8 +8,8 @@
 
 typedef struct reader {
     culi_settings *settings;
-    culi_buffer macros;
-    culi_buffer includes;
+    culi_bytes macros;
+    culi_bytes includes;
     const char *arch;
     bool has_line_option;
 } reader;
@@ -40,7 +40,7 @@ static cul_status add_macro(reader *state, const char *directive, const char *te
                          "the value of the define %.*s must fit on one line, with no open comment "
                          "and no backslash at its end",
                          (int)name.length, text);
-    culi_buffer_add(state->settings->pool, &state->macros, line, strlen(line));
+    culi_bytes_add(state->settings->pool, &state->macros, line, strlen(line));
     return CUL_OK;
 }
 
@@ -55,7 +55,7 @@ static cul_status add_pre_include(reader *state, const char *name, cul_error *er
     const char *real = culi_is_file(name) ? culi_real_path(state->settings->pool, name) : NULL;
     if (strpbrk(real ? real : name, "\"\r\n"))
         return culi_fail(err, CUL_RULE_USAGE, "cannot pre-include %s: its path holds a quote or a line end", name);
-    culi_buffer_print(state->settings->pool, &state->includes, "#include \"%s\"\n", real ? real : name);
+    culi_bytes_print(state->settings->pool, &state->includes, "#include \"%s\"\n", real ? real : name);
     return CUL_OK;
 }
 
@@ -168,8 +168,8 @@ cul_status culi_settings_read(culi_settings *settings, cul_error *err) {
     CULI_TRY(read_arch(settings, desc->arch ? desc->arch : state.arch, err));
     if (!state.has_line_option)
         culi_strings_add(pool, &settings->options, "-lineinfo");
-    settings->preamble = culi_pool_format(pool, "%s%s\n%s", culi_buffer_text(&state.macros),
-                                          desc->prelude ? desc->prelude : "", culi_buffer_text(&state.includes));
+    settings->preamble = culi_pool_format(pool, "%s%s\n%s", culi_bytes_text(&state.macros),
+                                          desc->prelude ? desc->prelude : "", culi_bytes_text(&state.includes));
     if (settings->links)
         CULI_TRY(culi_tool_locate(pool, CULI_TOOL_NVJITLINK, settings->compiler.major, &settings->compiler,
                                   &settings->linker, err));

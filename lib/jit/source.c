@@ -2,37 +2,18 @@
 
 #include "core/file.h"
 #include "core/image.h"
-#include "jit/utf8.h"
+#include "util/utf8.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum { FILE_LIMIT = 1 << 30 };
 
-static void add_utf8(culi_pool *pool, culi_buffer *text, uint32_t point) {
-    char bytes[4];
-    culi_buffer_add(pool, text, bytes, culi_utf8_write(point, bytes));
-}
-
-static culi_buffer from_utf16(culi_pool *pool, const unsigned char *data, size_t bytes) {
-    culi_buffer text = {0};
-    size_t high = data[0] == 0xff;
-    uint32_t lead = 0;
-    for (size_t i = 2; i + 1 < bytes; i += 2) {
-        uint32_t code = (uint32_t)data[i + high] << 8 | data[i + 1 - high];
-        if ((code & 0xfc00) == 0xd800)
-            lead = code & 0x3ff;
-        else
-            add_utf8(pool, &text, (code & 0xfc00) == 0xdc00 ? 0x10000 + (lead << 10 | (code & 0x3ff)) : code);
-    }
-    return text;
-}
-
 static void take_text(culi_pool *pool, const char *data, size_t bytes, culi_unit *unit) {
-    if (culi_after(data, "\xff\xfe") || culi_after(data, "\xfe\xff")) {
-        culi_buffer decoded = from_utf16(pool, (const unsigned char *)data, bytes);
-        data = culi_buffer_text(&decoded);
-        bytes = decoded.bytes;
+    char *decoded = culi_is_utf16(data, bytes) ? culi_pool_alloc(pool, bytes / 2 * 3 + 1) : NULL;
+    if (decoded) {
+        culi_utf8_from_utf16(data, bytes, decoded, &bytes);
+        data = decoded;
     }
     char *text = culi_pool_alloc(pool, bytes + 1);
     unit->text = text ? text : "";
@@ -63,11 +44,11 @@ static cul_status read_builtin(culi_pool *pool, const char *path, const char *na
         *unit = (culi_unit){.name = path, .text = file->text, .bytes = strlen(file->text), .bundled = file};
         return CUL_OK;
     }
-    culi_buffer names = {0};
+    culi_bytes names = {0};
     for (size_t i = 0; cul_builtin_name(i); i++)
-        culi_buffer_print(pool, &names, "%sbuiltin:%s", i ? ", " : "", cul_builtin_name(i));
+        culi_bytes_print(pool, &names, "%sbuiltin:%s", i ? ", " : "", cul_builtin_name(i));
     return culi_fail(err, CUL_RULE_BUILTIN_UNKNOWN, "no bundled module is named %s; there are: %s", path,
-                     culi_buffer_text(&names));
+                     culi_bytes_text(&names));
 }
 
 cul_status culi_source_open(const culi_settings *settings, const char *path, const char *code, culi_source *source,
@@ -100,7 +81,7 @@ cul_status culi_source_open(const culi_settings *settings, const char *path, con
 }
 
 const char *culi_unit_render(culi_pool *pool, const culi_unit *unit, const culi_edits *cuts) {
-    culi_buffer text = {0};
+    culi_bytes text = {0};
     const char *from = unit->text;
     size_t cut_count = cuts ? cuts->count : 0;
     for (size_t pin = 0, cut = 0; pin < unit->pins.count || cut < cut_count;) {
@@ -109,12 +90,12 @@ const char *culi_unit_render(culi_pool *pool, const culi_unit *unit, const culi_
         const culi_edit *edit = pins_next ? &unit->pins.items[pin++] : &cuts->items[cut++];
         if (edit->begin < from)
             continue; /* only malformed text makes edits overlap */
-        culi_buffer_add(pool, &text, from, (size_t)(edit->begin - from));
-        culi_buffer_add(pool, &text, edit->text, strlen(edit->text));
+        culi_bytes_add(pool, &text, from, (size_t)(edit->begin - from));
+        culi_bytes_add(pool, &text, edit->text, strlen(edit->text));
         for (from = edit->begin; from < edit->end; from++)
             if (*from == '\n')
-                culi_buffer_add(pool, &text, from, 1);
+                culi_bytes_add(pool, &text, from, 1);
     }
-    culi_buffer_add(pool, &text, from, strlen(from));
-    return culi_buffer_text(&text);
+    culi_bytes_add(pool, &text, from, strlen(from));
+    return culi_bytes_text(&text);
 }

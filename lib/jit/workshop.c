@@ -1,7 +1,8 @@
 #include "jit/workshop.h"
 
 #include "core/file.h"
-#include "jit/draft.h"
+#include "jit/path.h"
+#include "util/draft.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -18,18 +19,11 @@ static bool is_plain_path(const char *path) {
     return *path == '/' && !path[strspn(path, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789/._+-")];
 }
 
-int culi_make_folders(culi_pool *pool, const char *path) {
-    for (const char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/'))
-        if (slash > path && mkdir(culi_pool_copy(pool, path, (size_t)(slash - path)), 0700) && errno != EEXIST)
-            return errno;
-    return 0;
-}
-
 cul_status culi_workshop_open(culi_pool *pool, culi_workshop *shop, cul_error *err) {
     const char *parent = getenv("TMPDIR");
     parent = parent && is_plain_path(parent) ? parent : "/tmp";
-    culi_buffer folder = {0};
-    culi_buffer_print(pool, &folder, "%s/culaunch-XXXXXX", parent);
+    culi_bytes folder = {0};
+    culi_bytes_print(pool, &folder, "%s/culaunch-XXXXXX", parent);
     CULI_TRY(culi_pool_check(pool, err));
     *shop = (culi_workshop){.pool = pool, .folder = mkdtemp(folder.data)};
     if (!shop->folder)
@@ -93,7 +87,7 @@ static int spawn(const culi_strings *command, const char *output, pid_t *child) 
     return failure;
 }
 
-cul_status culi_workshop_run(const culi_workshop *shop, const culi_strings *command, culi_buffer *log, bool *succeeded,
+cul_status culi_workshop_run(const culi_workshop *shop, const culi_strings *command, culi_bytes *log, bool *succeeded,
                              cul_error *err) {
     const char *output = culi_workshop_path(shop, "output");
     CULI_TRY(culi_pool_check(shop->pool, err));
@@ -105,9 +99,9 @@ cul_status culi_workshop_run(const culi_workshop *shop, const culi_strings *comm
         return culi_fail(err, CUL_RULE_NO_COMPILER, "cannot run %s: %s", command->items[0], strerror(failure));
     size_t bytes = 0;
     CULI_TRY(culi_workshop_read(shop, "output", &output, &bytes, err));
-    culi_buffer_add(shop->pool, log, output, bytes);
+    culi_bytes_add(shop->pool, log, output, bytes);
     if (WIFSIGNALED(status))
-        culi_buffer_print(shop->pool, log, "%s: error: ended by signal %d\n", command->items[0], WTERMSIG(status));
+        culi_bytes_print(shop->pool, log, "%s: error: ended by signal %d\n", command->items[0], WTERMSIG(status));
     *succeeded = status == 0;
     return CUL_OK;
 }

@@ -22,10 +22,7 @@ cul_status culi_workshop_read(const culi_workshop *shop, const char *name, const
 cul_status culi_workshop_alias(culi_workshop *shop, const char *path, const char **alias, cul_error *err);
 
 /* Runs a program, with no shell, and adds all that it prints to `log`. */
-cul_status culi_workshop_run(const culi_workshop *shop, const culi_strings *command, culi_buffer *log, bool *succeeded,
+cul_status culi_workshop_run(const culi_workshop *shop, const culi_strings *command, culi_bytes *log, bool *succeeded,
                              cul_error *err);
-
-/* Makes the folders above the file `path`. Returns an errno value. */
-int culi_make_folders(culi_pool *pool, const char *path);
 
 #endif

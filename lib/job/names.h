@@ -2,7 +2,7 @@
 #ifndef CULI_JOB_NAMES_H
 #define CULI_JOB_NAMES_H
 
-#include "job/arena.h"
+#include "util/arena.h"
 
 typedef struct culi_names {
     const char **names; /* `count` of them, then NULL; NULL while empty */

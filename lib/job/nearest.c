@@ -1,4 +1,5 @@
 #include "job/nearest.h"
+#include "util/ascii.h"
 
 #include <string.h>
 

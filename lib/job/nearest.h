@@ -13,9 +13,4 @@ const char *culi_nearest(const char *name, const char *const *candidates, size_t
 /* Ends the message with the nearest of `candidates`, else with a list of them if they are few. */
 void culi_error_suggest(cul_error *err, const char *name, const char *const *candidates, size_t count);
 
-/* In ASCII, whatever the locale. */
-static inline int culi_lower(char letter) {
-    return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
-}
-
 #endif

@@ -1,7 +1,7 @@
 #include "job/problems.h"
 
-#include "jit/utf8.h"
 #include "job/report/report.h"
+#include "util/utf8.h"
 
 #include <inttypes.h>
 #include <stdarg.h>

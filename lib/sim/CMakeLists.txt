@@ -10,4 +10,4 @@ file(GLOB interpreter exec/*.c)
 set_source_files_properties(${interpreter} PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-ftree-vectorize>)
 # The worker thread may outlive a dlclose.
 target_link_options(culaunch_sim PRIVATE LINKER:-z,nodelete)
-target_link_libraries(culaunch_sim PRIVATE m Threads::Threads)
+target_link_libraries(culaunch_sim PRIVATE m Threads::Threads ${CMAKE_DL_LIBS})

@@ -1,5 +1,6 @@
 /* Whether the kernels that can wait fit on their devices together. */
 #include "core/module.h"
+#include "symm/stack.h"
 #include "symm/waiting.h"
 #include "symm/world.h"
 
@@ -15,7 +16,7 @@
  */
 typedef struct lane {
     int pe, stream;
-    size_t largest;
+    size_t launch; /* its index in the caller's list */
     bool can_wait;
     double blocks;
     uint32_t blocks_per_multiprocessor;
@@ -77,15 +78,14 @@ static cul_status add_launch(survey *seen, const cul_world *world, const cul_wor
     culi_launch_reserve_stack(entry->launch);
     bool can_wait;
     CULI_TRY(launch_can_wait(seen, entry->launch, &can_wait, err));
-    cul_launch_info info = {.size = sizeof info};
-    CULI_TRY(cul_launch_describe(entry->launch, &info, err));
-    double blocks = can_wait ? (double)info.grid[0] * info.grid[1] * info.grid[2] : 1;
-    if (!info.grid[0] || !info.blocks_per_multiprocessor)
+    const cul_launch_info *info = cul_launch_describe(entry->launch);
+    double blocks = can_wait ? (double)info->grid[0] * info->grid[1] * info->grid[2] : 1;
+    if (!info->grid[0] || !info->blocks_per_multiprocessor)
         return CUL_OK;
     double room =
-        (double)info.blocks_per_multiprocessor * cul_context_device(world->pes[entry->pe].context)->multiprocessors;
+        (double)info->blocks_per_multiprocessor * cul_context_device(world->pes[entry->pe].context)->multiprocessors;
     return add_to_lane(
-        seen, (lane){entry->pe, entry->stream, index, can_wait, blocks, info.blocks_per_multiprocessor, blocks / room},
+        seen, (lane){entry->pe, entry->stream, index, can_wait, blocks, info->blocks_per_multiprocessor, blocks / room},
         err);
 }
 
@@ -106,13 +106,13 @@ static cul_status check_device(const survey *seen, const cul_world *world, const
     }
     if (!largest || total <= 1 + ROUNDING)
         return CUL_OK;
-    *culprit = largest->largest;
+    *culprit = largest->launch;
     const cul_device_info *device = cul_context_device(context);
     size_t room = (size_t)largest->blocks_per_multiprocessor * device->multiprocessors;
     culi_error_set(err, CUL_RULE_WORLD_RESIDENCY,
                    "%s can wait, so its %.0f blocks must all be resident at once; device %d holds %zu such blocks (%u "
                    "on each of %u multiprocessors)",
-                   culi_launch_kernel(launches[largest->largest].launch)->name, largest->blocks, device->index, room,
+                   culi_launch_kernel(launches[largest->launch].launch)->name, largest->blocks, device->index, room,
                    largest->blocks_per_multiprocessor, device->multiprocessors);
     if (sharing > 1)
         culi_error_append(err, ", and %zu launches that can wait share it", sharing);

@@ -31,7 +31,7 @@ static bool mentions(const cul_image *image, const char *name) {
 }
 
 /* The module stays loaded, in case the driver would give up with it what it set up. */
-static cul_status run_first_user(culi_pe *pe, cul_error *err) {
+static cul_status run_first_user(culi_world_pe *pe, cul_error *err) {
     cul_image *image;
     CULI_TRY(cul_image_open(CUL_DESC(cul_image_desc, .data = FIRST_USER), &image, err));
     cul_status status = cul_module_load(pe->context, image, &pe->first_user, NULL);
@@ -48,7 +48,7 @@ static cul_status run_first_user(culi_pe *pe, cul_error *err) {
 }
 
 cul_status culi_world_start_services(cul_world *world, int pe, const cul_image *image, cul_error *err) {
-    for (const culi_pe *each = world->pes; each < world->pes + world->info.pes; each++)
+    for (const culi_world_pe *each = world->pes; each < world->pes + world->info.pes; each++)
         if (each->first_user && each->context == world->pes[pe].context)
             return CUL_OK;
     bool is_needed = mentions(image, "vprintf") || mentions(image, "__assertfail");

@@ -31,6 +31,22 @@ static cul_status explain_value(const cul_world *world, int pe, const culi_shmem
     return culi_rule_status(rule);
 }
 
+static cul_status explain_disagreement(int pe, const culi_shmem_incident *mistake, cul_error *err) {
+    const cul_rule rule = CUL_RULE_COLLECTIVE_DIFFERS;
+    if (mistake->kind == CULI_SHMEM_OTHER_CALL)
+        return culi_fail(err, rule,
+                         "PE %d: %s met another collective or a barrier on PE %d; all PEs must make a team's calls in "
+                         "the same order, one at a time",
+                         pe, mistake->call, mistake->detail);
+    if (mistake->kind == CULI_SHMEM_OTHER_BYTES)
+        return culi_fail(err, rule,
+                         "PE %d: %s was given %llu bytes, but PE %d gave it %llu; all PEs must give the same count", pe,
+                         mistake->call, mistake->bytes, mistake->detail, mistake->address);
+    return culi_fail(err, rule,
+                     "PE %d: %s was given root %llu, but PE %d gave it %llu; all PEs must give the same root", pe,
+                     mistake->call, mistake->bytes, mistake->detail, mistake->address);
+}
+
 cul_status culi_explain_mistake(const cul_world *world, int pe, const culi_shmem_incident *mistake, cul_error *err) {
     switch (mistake->kind) {
     case CULI_SHMEM_BAD_PE: return explain_value(world, pe, mistake, CUL_RULE_NO_SUCH_PE, "PE", err);
@@ -39,6 +55,9 @@ cul_status culi_explain_mistake(const cul_world *world, int pe, const culi_shmem
         return explain_value(world, pe, mistake, CUL_RULE_UNKNOWN_OPERATOR, "the unknown signal operator", err);
     case CULI_SHMEM_BAD_COMPARISON:
         return explain_value(world, pe, mistake, CUL_RULE_UNKNOWN_OPERATOR, "the unknown comparison operator", err);
+    case CULI_SHMEM_OTHER_CALL:
+    case CULI_SHMEM_OTHER_BYTES:
+    case CULI_SHMEM_OTHER_ROOT: return explain_disagreement(pe, mistake, err);
     case CULI_SHMEM_GLOBAL_EXIT:
         return culi_fail(err, CUL_RULE_KERNEL_FAULT, "PE %d called %s with status %d", pe, mistake->call,
                          mistake->detail);
@@ -103,9 +122,18 @@ static void append_wait(cul_error *err, const cul_world *world, int pe, const cu
     append_thread(err, wait);
 }
 
+/* Jobs fill an integer buffer that has no "init" with 0xa5. Only the upper half counts, since signals are added to. */
+static bool saw_poison(const culi_shmem_incident *wait) {
+    if (wait->bytes < 2 || wait->bytes > sizeof wait->seen)
+        return false;
+    unsigned half = 4 * (unsigned)wait->bytes;
+    return ((wait->seen ^ UINT64_C(0xa5a5a5a5a5a5a5a5)) >> half & ((UINT64_C(1) << half) - 1)) == 0;
+}
+
 static cul_status list_waits(const cul_world *world, cul_error *err) {
     const culi_shmem_board *board = world->board;
     cul_status status = CUL_OK;
+    bool has_hinted = false;
     /* Every PE's first wait comes before any PE's second, in case the message is cut short. */
     for (int place = 0; place < CULI_SHMEM_WAITS; place++)
         for (int local = 0; local < world->info.local_pes; local++) {
@@ -118,6 +146,8 @@ static cul_status list_waits(const cul_world *world, cul_error *err) {
             else if (!status)
                 status = culi_fail(err, CUL_RULE_WAIT_EXPIRED, "the PEs were stopped while some were waiting:");
             append_wait(err, world, world->info.first_local_pe + local, &wait);
+            if (!has_hinted && (has_hinted = saw_poison(&wait)))
+                culi_error_append(err, "; that looks like poison, so give the buffer an \"init\", such as 0");
         }
     return status;
 }
@@ -125,8 +155,7 @@ static cul_status list_waits(const cul_world *world, cul_error *err) {
 cul_status cul_world_status(const cul_world *world, cul_error *err) {
     if (!world)
         return culi_fail(err, CUL_RULE_USAGE, "the world is NULL");
-    /* A mistake is on the board before the stop that it causes, so it cannot be taken for the waits that then give up.
-     */
+    /* A mistake is on the board before the stop that it causes, so the waits that then give up never hide it. */
     if (__atomic_load_n(&world->board->stop, __ATOMIC_ACQUIRE) == CULI_SHMEM_RUNNING)
         return CUL_OK;
     CULI_TRY(first_mistake(world, false, err));

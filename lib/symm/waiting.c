@@ -1,6 +1,7 @@
 #include "symm/waiting.h"
 
 #include "symm/world.h"
+#include "util/ascii.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -25,7 +26,7 @@ typedef struct ptx_functions {
 } ptx_functions;
 
 static bool is_name_character(char c) {
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_' || c == '$';
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || culi_is_digit(c) || c == '_' || c == '$';
 }
 
 static bool equals(text word, const char *string) {

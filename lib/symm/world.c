@@ -4,6 +4,7 @@
 #include "core/module.h"
 #include "symm/buffers.h"
 #include "symm/builtin/builtin.h"
+#include "symm/clock.h"
 #include "symm/nvshmem/backend.h"
 #include "symm/ranks/ranks.h"
 
@@ -15,7 +16,6 @@
 #include <string.h>
 
 enum { DEFAULT_HEAP_BYTES = 1 << 20, DEFAULT_TIMEOUT_MS = 60000, DEFAULT_QUEUES = 8, MAX_QUEUES = 32 };
-enum { NS_PER_MS = 1000000 };
 
 void *culi_grow(void *items, size_t count, size_t item_bytes) {
     bool full = (count & (count - 1)) == 0;
@@ -27,7 +27,7 @@ bool culi_same_device(const cul_context *a, const cul_context *b) {
 }
 
 uint64_t culi_world_timeout_ns(const cul_world *world) {
-    return world->timeout_ms > UINT64_MAX / NS_PER_MS ? UINT64_MAX : world->timeout_ms * NS_PER_MS;
+    return world->timeout_ms > UINT64_MAX / CULI_MILLISECOND ? UINT64_MAX : world->timeout_ms * CULI_MILLISECOND;
 }
 
 cul_status culi_find_global(const cul_module *module, const char *symbol, culi_global *global, cul_error *err) {
@@ -39,6 +39,15 @@ cul_status culi_find_global(const cul_module *module, const char *symbol, culi_g
     *global = result ? (culi_global){0} : (culi_global){(void *)(uintptr_t)address, bytes};
     result = result == CUDA_ERROR_NOT_FOUND ? CUDA_SUCCESS : result;
     return culi_context_leave(context, culi_driver_status(&context->driver, "cuModuleGetGlobal", result, err));
+}
+
+cul_status culi_world_zero_heaps(const cul_world *world, uint64_t bytes, cul_error *err) {
+    const culi_world_pe *first = &world->pes[world->info.first_local_pe], *end = first + world->info.local_pes;
+    for (const culi_world_pe *pe = first; pe < end; pe++)
+        CULI_TRY(cul_memory_fill(pe->context, pe->heap, 0, 1, bytes, pe->stream, err));
+    for (const culi_world_pe *pe = first; pe < end; pe++)
+        CULI_TRY(cul_stream_sync(pe->context, pe->stream, err));
+    return CUL_OK;
 }
 
 static bool is_local(const cul_world *world, int pe) {
@@ -145,7 +154,7 @@ static cul_status set_up(cul_world *world, const cul_world_desc *desc, cul_error
     world->info = info;
     world->ranks = desc->ranks;
     world->timeout_ms = desc->timeout_ms ? desc->timeout_ms : DEFAULT_TIMEOUT_MS;
-    culi_pe *local = &world->pes[info.first_local_pe];
+    culi_world_pe *local = &world->pes[info.first_local_pe];
     for (int i = 0; i < info.local_pes; i++)
         local[i].context = desc->contexts[(size_t)i % desc->context_count];
     CULI_TRY(check_queues(world, desc->streams_per_pe ? desc->streams_per_pe : 1, err));
@@ -188,10 +197,10 @@ void cul_world_destroy(cul_world *world) {
     if (!world)
         return;
     cul_world_stop(world);
-    for (culi_pe *pe = world->pes; pe < world->pes + world->info.pes; pe++)
+    for (culi_world_pe *pe = world->pes; pe < world->pes + world->info.pes; pe++)
         if (pe->stream)
             cul_stream_sync(pe->context, pe->stream, NULL);
-    for (culi_pe *pe = world->pes; pe < world->pes + world->info.pes; pe++) {
+    for (culi_world_pe *pe = world->pes; pe < world->pes + world->info.pes; pe++) {
         for (size_t i = 0; i < pe->module_count; i++) {
             if (world->ranks)
                 culi_nvshmem_detach(world, pe->modules[i]);
@@ -229,7 +238,8 @@ cul_stream cul_world_stream(const cul_world *world, int pe) {
 cul_status cul_world_reset(cul_world *world, cul_error *err) {
     if (!world)
         return culi_fail(err, CUL_RULE_USAGE, "the world is NULL");
-    CULI_TRY(world->ranks ? culi_nvshmem_reset(world, err) : culi_builtin_reset(world, err));
+    CULI_TRY(world->ranks ? culi_nvshmem_reset(world, err)
+                          : culi_world_zero_heaps(world, CULI_SHMEM_CONTROL_BYTES, err));
     memset(world->board, 0, sizeof *world->board);
     return CUL_OK;
 }
@@ -252,7 +262,7 @@ cul_status cul_world_load(cul_world *world, int pe, const cul_image *image, cul_
     *module = NULL;
     CULI_TRY(culi_world_check_pe(world, pe, err));
     CULI_TRY(culi_world_start_services(world, pe, image, err));
-    culi_pe *owner = &world->pes[pe];
+    culi_world_pe *owner = &world->pes[pe];
     cul_module **modules = culi_grow(owner->modules, owner->module_count, sizeof(cul_module *));
     if (!modules)
         return culi_no_memory(err);

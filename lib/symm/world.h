@@ -23,7 +23,7 @@ typedef struct culi_regions {
     size_t count;
 } culi_regions;
 
-typedef struct culi_pe {
+typedef struct culi_world_pe {
     cul_context *context;
     cul_stream stream;
     char *heap;
@@ -32,7 +32,7 @@ typedef struct culi_pe {
     cul_module *queued; /* the kernels behind the queued calls; NULL in a kernels_only world */
     culi_regions labels;
     cul_module *first_user; /* of printf and assert; one PE of a context has it, and only if a module needs them */
-} culi_pe;
+} culi_world_pe;
 
 struct cul_world {
     cul_world_info info;
@@ -40,7 +40,7 @@ struct cul_world {
     uint64_t heap_bytes;
     uint64_t heap_used; /* both count what the back end keeps for itself */
     culi_regions buffers;
-    culi_pe *pes;            /* indexed by PE; only the local ones are filled in */
+    culi_world_pe *pes;      /* indexed by PE; only the local ones are filled in */
     culi_shmem_board *board; /* indexed from the first local PE */
     /* Its back end has one of these. */
     struct culi_builtin *builtin;
@@ -50,6 +50,10 @@ struct cul_world {
 /* Refuses a missing world, and a PE that is not this process's. */
 cul_status culi_world_check_pe(const cul_world *world, int pe, cul_error *err);
 
+/* Zeroes the start of each local PE's heap, and returns when all are done. */
+cul_status culi_world_zero_heaps(const cul_world *world, uint64_t bytes, cul_error *err);
+
+/* Compiles and loads the kernels behind the queued calls. */
 cul_status culi_world_load_queued(cul_world *world, cul_error *err);
 
 /* Readies the PE's context for printf and assert, if the image uses them. */

@@ -39,6 +39,10 @@ class Launch(command.CommandTest):
         words = ["launch", "-", "put", "-DVALUE=40", "--threads=1", "--block=1", "o:i32:1", "--expect", "o=42"]
         self.culaunch(*words, *DEVICE, stdin=code)
 
+    def test_a_type_is_known_by_all_of_its_names(self):
+        job = self.job_of("--set t=Float32 x:short:4=random")
+        self.assertEqual((job["vars"], job["buffers"]["x"]["init"]), ({"t": {"text": "Float32"}}, {"random": [0, 100]}))
+
     def test_arguments(self):
         forms = {
             "18446744073709551615": 2**64 - 1,

@@ -77,7 +77,9 @@ class Run(command.CommandTest):
     def test_options_reach_the_job(self):
         self.assertEqual(self.run_job(fixtures.STALLS, "--timeout", 100, "--json", code=5).rules, ["deadline"])
         report = self.run_job(PASSES, "--pes", 2, "--driver-version", "11.4", "--json").job
-        self.assertEqual((report["pes"], report["verified"], report["device"]["driver_version"]), (2, 64, "11.4"))
+        self.assertEqual(
+            (report["pes"], report["elements_verified"], report["device"]["driver_version"]), (2, 64, "11.4")
+        )
 
     def test_a_list_of_devices(self):
         self.write("job.json", PASSES)

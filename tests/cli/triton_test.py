@@ -29,7 +29,7 @@ class Triton(command.CommandTest):
         env = {**os.environ, "TRITON_CACHE_DIR": str(self.folder / "cache")}
         subprocess.run([sys.executable, script, device["arch"][3:]], cwd=self.folder, env=env, check=True)
         report = self.run_job(JOB, "--json").job
-        self.assertEqual((report["verified"], report["steps"][0]["block"]), (37 * 300, [256, 1, 1]))
+        self.assertEqual((report["elements_verified"], report["steps"][0]["block"]), (37 * 300, [256, 1, 1]))
         self.assertGreater(report["steps"][0]["shared_bytes"], 0)
 
 

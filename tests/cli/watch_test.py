@@ -69,6 +69,19 @@ class Watch(command.CommandTest):
         self.write("later/outer.h", "#define VALUE 7\n")
         self.assertEqual(self.printed(), 7)
 
+    def test_a_new_header_that_hides_another(self):
+        self.write("put.cu", SOURCE)
+        self.write("near/other.h", "")
+        self.write("far/outer.h", "#define VALUE 1\n")
+        self.watch("run", self.write("job.json", JOB | {"modules": [{"file": "put.cu", "include": ["near", "far"]}]}))
+        self.assertEqual(self.printed(), 1)
+        self.write("near/outer.h", "#define VALUE 2\n")
+        self.assertEqual(self.printed(), 2)
+        self.write("outer.h", "#define VALUE 3\n")
+        self.assertEqual(self.printed(), 3)
+        self.write("far/outer.h", "#define VALUE 4\n")
+        self.assert_rests()
+
     def test_a_job_behind_a_symbolic_link_recovers_from_a_fault(self):
         (self.folder / "job.json").symlink_to(self.write("elsewhere/real.json", FAULTS))
         self.watch("run", "job.json")

@@ -242,8 +242,7 @@ static void occupancy_is_the_toolkits(void **state) {
 #else
 static void occupancy_is_the_toolkits(void **state) {
     (void)state;
-    print_message("these CUDA headers lack cuda_occupancy.h\n");
-    skip();
+    skip_because("these CUDA headers lack cuda_occupancy.h");
 }
 #endif
 

@@ -89,7 +89,7 @@ static void cubin_facts_are_the_drivers(void **state) {
 
 static cul_module *load_hopper_kernels(void) {
     if (device->arch < 90 || device->driver_version < 12000)
-        skip();
+        skip_because("it takes sm_90 and a CUDA 12 driver");
     cul_image *image;
     cul_module *module;
     assert_ok(cul_compile(
@@ -122,7 +122,7 @@ static void counts_blocks_where_the_driver_counts_clusters(void **state) {
     cul_tool_info compiler = {.size = sizeof compiler};
     assert_ok(cul_compiler_query(CUL_COMPILER_NVRTC, device->driver_version, &compiler, &err));
     if (compiler.version < 13000)
-        skip();
+        skip_because("__block_size__ takes NVRTC 13");
     assert_clusters("sized", 0, 2);
 }
 

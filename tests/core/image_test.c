@@ -1,6 +1,7 @@
 /* The readers of PTX, cubins and fatbins, and names. */
 #include "core/image/reader.h"
 #include "fixture.h"
+#include "jit/annotate.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,6 @@
 /* Real launches, on the simulator and on a GPU alike. */
 #include "fixture.h"
+#include "symm/stack.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -132,14 +133,14 @@ static void only_raises_the_shared_memory_opt_in(void **state) {
 static void fills_the_device_with_a_cooperative_grid(void **state) {
     (void)state;
     cul_launch *launch;
-    cul_launch_info info = {.size = sizeof info};
     assert_ok(
         cul_launch_prepare(gpu.module, LAUNCH(.kernel = "nothing", .grid.x = 1, .cooperative = true), &launch, &err));
-    assert_ok(cul_launch_describe(launch, &info, &err));
-    assert_int_equal(info.arguments_checked, CUL_CHECKED_TYPES);
-    uint32_t resident = info.blocks_per_multiprocessor * cul_context_device(gpu.context)->multiprocessors;
+    const cul_launch_info *info = cul_launch_describe(launch);
+    assert_int_equal(info->arguments_checked, CUL_CHECKED_TYPES);
+    uint32_t resident = info->blocks_per_multiprocessor * cul_context_device(gpu.context)->multiprocessors;
     assert_rule(cul_launch_set_grid(launch, CUL_DIM(resident + 1), &err), CUL_RULE_COOPERATIVE_SIZE);
     assert_ok(cul_launch_set_grid(launch, CUL_DIM(resident), &err));
+    assert_int_equal(info->grid[0], resident);
     assert_ok(cul_launch_submit(launch, gpu.stream, &err));
     assert_ok(cul_stream_sync(gpu.context, gpu.stream, &err));
     cul_launch_destroy(launch);

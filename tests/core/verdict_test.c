@@ -215,7 +215,7 @@ static bool compare(struct trial trial) {
 static void agrees_with_the_driver(void **state) {
     (void)state;
     if (!context->driver.LaunchKernelEx)
-        skip();
+        skip_because("the driver lacks cuLaunchKernelEx");
     struct subject subjects[2] = {{.image = compile_file("limits.cu", device, 0)}, {.image = open_ptx(required_ptx)}};
     for (size_t i = 0; i < 2; i++) {
         assert_ok(cul_module_load(context, subjects[i].image, &subjects[i].ours, &err));

@@ -103,11 +103,10 @@ static void check_carveout(bool after_cooperative) {
 
 static void check_occupancy_in_a_carveout(void) {
     cul_launch *launch;
-    cul_launch_info info = {.size = sizeof info};
     assert_ok(cul_launch_prepare(
         sim.module, LAUNCH(.kernel = "nothing", .grid.x = 1, .shared_bytes = 15 << 10, .carveout = 25), &launch, &err));
-    assert_ok(cul_launch_describe(launch, &info, &err));
-    assert_int_equal(info.blocks_per_multiprocessor, 4); /* of 16 KiB each, in 64 */
+    const cul_launch_info *info = cul_launch_describe(launch);
+    assert_int_equal(info->blocks_per_multiprocessor, 4); /* of 16 KiB each, in 64 */
     cul_launch_destroy(launch);
 }
 

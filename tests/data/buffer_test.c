@@ -79,7 +79,7 @@ static void poison_shows_what_was_never_written(void **state) {
     static const char *const names[] = {"f16", "bf16", "f32", "f64"};
     uint32_t out = allocate("out", CUL_TYPE_F32, "0", SHAPE(3000));
     for (size_t k = 0; k < CULI_COUNT(names); k++) {
-        uint32_t buffer = allocate(names[k], culi_type_parse(names[k]), NULL, SHAPE(3000));
+        uint32_t buffer = allocate(names[k], cul_type_parse(names[k]), NULL, SHAPE(3000));
         upload(buffer, memset(download(buffer), 0, 2500 * cul_type_bytes(arrays[buffer].type)));
         culi_comparison result = compare(buffer, "i < 2500 ? 0 : nan", WITH(.equal_nan = true));
         assert_int_equal(result.never_written, 500);

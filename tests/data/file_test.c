@@ -159,11 +159,31 @@ static void what_cannot_be_saved_says_why(void **state) {
     assert_rule(culi_data_check_save(CUL_TYPE_PTR, "p.npy", &err), CUL_RULE_DATA_FILE);
 }
 
+static void an_exclusive_write_spares_what_is_there(void **state) {
+    (void)state;
+    const char *path = test_scratch_path("exclusive");
+    char *held;
+    size_t bytes;
+    assert_ok(
+        cul_file_write(CUL_DESC(cul_file_desc, .path = path, .data = "old", .bytes = 3, .exclusive = true), &err));
+    assert_rule(
+        cul_file_write(CUL_DESC(cul_file_desc, .path = path, .data = "new", .bytes = 3, .exclusive = true), &err),
+        CUL_RULE_FILE_WRITE);
+    assert_contains(err.message, "exists");
+    assert_rule(cul_file_write(CUL_DESC(cul_file_desc, .path = path, .bytes = 3), &err), CUL_RULE_USAGE);
+    assert_ok(culi_file_read(path, 3, &held, &bytes, &err));
+    assert_string_equal(held, "old");
+    free(held);
+    assert_ok(cul_file_write(CUL_DESC(cul_file_desc, .path = path), &err));
+    assert_ok(culi_file_read(path, 0, &held, &bytes, &err));
+    free(held);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         RIG_TEST(either_order_of_axes_and_bytes_is_read),  RIG_TEST(every_type_survives_a_round_trip),
         RIG_TEST(saving_keeps_the_mode_and_follows_links), RIG_TEST(a_failed_save_leaves_the_old_file),
-        RIG_TEST(what_cannot_be_saved_says_why),
+        RIG_TEST(what_cannot_be_saved_says_why),           RIG_TEST(an_exclusive_write_spares_what_is_there),
     };
     return run_on_device(tests, CULI_COUNT(tests));
 }

@@ -3,6 +3,7 @@
 #include "support/support.h"
 
 #include "core/error.h"
+#include "job/type_names.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -201,13 +202,13 @@ static void no_stored_nan_is_poison(void **state) {
 static void types_have_several_names(void **state) {
     (void)state;
     for (cul_type type = CUL_TYPE_I8; type <= CUL_TYPE_PTR; type++)
-        assert_int_equal(culi_type_parse(cul_type_name(type)), type);
-    assert_int_equal(culi_type_parse("Float32"), CUL_TYPE_F32);
-    assert_int_equal(culi_type_parse("UINT16_T"), CUL_TYPE_U16);
-    assert_int_equal(culi_type_parse("half"), CUL_TYPE_F16);
-    assert_int_equal(culi_type_parse("int"), CUL_TYPE_I32);
-    assert_int_equal(culi_type_parse("void"), CUL_TYPE_UNKNOWN);
-    assert_int_equal(culi_type_parse(""), CUL_TYPE_UNKNOWN);
+        assert_int_equal(cul_type_parse(cul_type_name(type)), type);
+    assert_int_equal(cul_type_parse("Float32"), CUL_TYPE_F32);
+    assert_int_equal(cul_type_parse("UINT16_T"), CUL_TYPE_U16);
+    assert_int_equal(cul_type_parse("half"), CUL_TYPE_F16);
+    assert_int_equal(cul_type_parse("int"), CUL_TYPE_I32);
+    assert_int_equal(cul_type_parse("void"), CUL_TYPE_UNKNOWN);
+    assert_int_equal(cul_type_parse(""), CUL_TYPE_UNKNOWN);
     assert_string_equal(culi_type_nearest("flaot32"), "float32");
 }
 

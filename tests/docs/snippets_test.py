@@ -9,6 +9,7 @@ import tempfile
 from pathlib import Path
 
 import command
+import launching
 
 CMAKE = os.environ.get("CMAKE_COMMAND", "cmake")
 PAGES = [command.SOURCE / "README.md", *sorted((command.SOURCE / "docs").glob("*.md"))]
@@ -19,13 +20,17 @@ BLOCKS = [
     if language
 ]
 
-# These build the whole project, which the named test of tests/package does in the same way.
-BUILDS = {"scripts/run ": "scripts_test.py", "cmake -S ": "install_test.py", "include(FetchContent)": "fetch_test.py"}
+# These build the whole project, and are left to the named test of tests/package.
+BUILDS = {"scripts/run ": "scripts_test.py", "cmake -S ": "manual_test.py", "include(FetchContent)": "manual_test.py"}
 # Left to this test's run on a GPU.
-NEEDS_A_GPU = ("culaunch bench", "compute-sanitizer", "bench_")
+NEEDS_A_GPU = ("culaunch bench", "compute-sanitizer", "bench_", "mpirun")
 
-# Only parsed: tests/nvshmem runs mpirun, with the flags that keep it to this machine.
-LAUNCHERS = ("mpirun", "srun", "sbatch")
+# Tests install nothing and have no cluster, so two ranks under mpirun stand in for Slurm's.
+LAUNCHERS = ("mpirun", "srun")
+STAND_INS = f"""
+pip() {{ :; }}
+srun() {{ while [[ $1 == --* ]]; do shift; done; mpirun -np 2 "$@" {" ".join(command.DEVICE)}; }}
+"""
 
 PRELUDE = """
 #include <assert.h>
@@ -96,7 +101,7 @@ class Snippets(command.CommandTest):
         self.write("ring.cu", first("cuda", "symmetric-memory.md"))
         shutil.copytree(command.SOURCE / "examples", self.folder / "examples")
 
-    def shell(self, script):
+    def shell(self, script, **variables):
         on_device = "" if command.ON_GPU else 'culaunch() { command culaunch "$@" --device sim; }\n'
         paths = {
             "PATH": self.prefix / "bin",
@@ -107,7 +112,7 @@ class Snippets(command.CommandTest):
         done = subprocess.run(
             ["bash", "-ec", on_device + script],
             cwd=self.folder,
-            env=environment,
+            env=environment | variables,
             capture_output=True,
             text=True,
             check=False,
@@ -127,7 +132,7 @@ class Snippets(command.CommandTest):
     def test_jobs(self):
         for page, code in blocks("json"):
             with self.subTest(page):
-                self.assertGreater(self.run_job(code, "--json").job["verified"], 0)
+                self.assertGreater(self.run_job(code, "--json").job["elements_verified"], 0)
 
     def test_c(self):
         for page, code in blocks("c"):
@@ -148,13 +153,30 @@ class Snippets(command.CommandTest):
         configure = f'"{CMAKE}" -S . -B out -DCMAKE_PREFIX_PATH="{self.prefix}" -DCMAKE_C_FLAGS="{flags}"'
         self.assertIn("144", self.shell(f'{configure}\n"{CMAKE}" --build out\nout/app').stdout)
 
-    def test_shell(self):
+    def scripts(self, with_launcher):
         for page, code in blocks("sh"):
+            can_run = command.ON_GPU or not any(words in code for words in NEEDS_A_GPU)
+            if can_run and any(launcher in code for launcher in LAUNCHERS) == with_launcher:
+                yield page, code
+
+    def test_shell(self):
+        for page, code in self.scripts(with_launcher=False):
             with self.subTest(page=page, code=code):
-                if any(launcher in code for launcher in LAUNCHERS):
-                    self.shell(f"bash -n <<'END'\n{code}END")
-                elif command.ON_GPU or not any(words in code for words in NEEDS_A_GPU):
-                    self.shell(code)
+                self.shell(code)
+
+    def test_launchers(self):
+        variables = dict(launching.ENVIRONMENT)
+        if not command.ON_GPU:
+            launching.lay_out_nvshmem(self.folder / "nvshmem/lib", self.folder / "nvshmem/include")
+            variables["NVSHMEM_HOME"] = str(self.folder / "nvshmem")
+        if (
+            not shutil.which("mpirun")
+            or not self.culaunch("info", "--json", *command.DEVICE, env=variables).document["nvshmem"]
+        ):
+            self.skipTest("this needs mpirun and NVSHMEM")
+        for page, code in self.scripts(with_launcher=True):
+            with self.subTest(page=page, code=code):
+                self.assertRegex(self.shell(STAND_INS + code, **variables).stdout, r"verified \([24] PEs")
 
 
 if __name__ == "__main__":

@@ -4,18 +4,18 @@
 #include <string.h>
 
 static void check_round_trip(culi_pool *pool, const culi_product *product) {
-    culi_buffer entry = culi_entry_encode(pool, &fuzz_key, product);
+    culi_bytes entry = culi_entry_encode(pool, &fuzz_key, product);
     culi_product again;
     REQUIRE(culi_entry_decode(pool, &fuzz_key, entry.data, entry.bytes, &again));
     REQUIRE(again.code_bytes == product->code_bytes && memcmp(again.code, product->code, again.code_bytes) == 0);
-    REQUIRE(strcmp(again.log, product->log) == 0 && again.bindings.count == product->bindings.count);
-    for (size_t k = 0; k < again.bindings.count; k++)
-        REQUIRE(strcmp(again.bindings.items[k].answer, product->bindings.items[k].answer) == 0);
+    REQUIRE(strcmp(again.log, product->log) == 0 && again.namings.count == product->namings.count);
+    for (size_t k = 0; k < again.namings.count; k++)
+        REQUIRE(strcmp(again.namings.items[k].answer, product->namings.items[k].answer) == 0);
 }
 
 bool fuzz_one(const char *data, size_t bytes) {
     culi_pool pool = {0};
-    culi_buffer entry = fuzz_seal_entry(&pool, data, bytes);
+    culi_bytes entry = fuzz_seal_entry(&pool, data, bytes);
     culi_product product;
     cul_image *image = NULL;
     if (culi_entry_decode(&pool, &fuzz_key, entry.data, entry.bytes, &product)) {

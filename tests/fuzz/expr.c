@@ -80,7 +80,7 @@ static void check_spelling(culi_value value) {
 
 static void check_batch(const culi_expr *expr) {
     static culi_room rooms[64];
-    static culi_cache cache;
+    static culi_page_cache cache;
     culi_value exact[ELEMENTS];
     bool all_have_values = true, exhausted = false;
     for (size_t lane = 0; lane < ELEMENTS && !exhausted; lane++)

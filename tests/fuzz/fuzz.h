@@ -32,6 +32,6 @@ bool fuzz_open_image(const char *data, size_t bytes, cul_image_format format, in
 
 /* Puts the checksum for `fuzz_key` in front of the rest of a cache entry, so that decoding gets past it. */
 extern const culi_digest fuzz_key;
-culi_buffer fuzz_seal_entry(culi_pool *pool, const char *rest, size_t bytes);
+culi_bytes fuzz_seal_entry(culi_pool *pool, const char *rest, size_t bytes);
 
 #endif

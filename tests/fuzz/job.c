@@ -24,7 +24,7 @@ static const cul_image *typed_kernels(void) {
     char *data;
     size_t bytes;
     REQUIRE(culi_file_read(FUZZ_FILES "/kernels.entry", 1 << 20, &data, &bytes, NULL) == CUL_OK);
-    culi_buffer entry = fuzz_seal_entry(&pool, data, bytes);
+    culi_bytes entry = fuzz_seal_entry(&pool, data, bytes);
     REQUIRE(culi_entry_decode(&pool, &fuzz_key, entry.data, entry.bytes, &product));
     REQUIRE(culi_product_open(&pool, &product, "kernels.cu", &image, NULL) == CUL_OK);
     free(data);

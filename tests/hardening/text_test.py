@@ -89,7 +89,7 @@ class Sources(command.CommandTest):
         result = self.culaunch("run", *DEVICE, "--no-cache", "--json", "--", job, code=None)
         if result.rules == ["no-compiler"]:
             self.skipTest(f"there is no {compiler}")
-        self.assertEqual((result.code, result.job["verified"]), (0, 1), result)
+        self.assertEqual((result.code, result.job["elements_verified"]), (0, 1), result)
         self.assertEqual(list(self.folder.rglob("made")), [])
 
     def test_nvrtc(self):

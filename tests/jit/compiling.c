@@ -49,8 +49,6 @@ int release_last(void **state) {
 }
 
 void require_nvcc(void) {
-    if (cul_compiler_query(CUL_COMPILER_NVCC, 0, CUL_DESC(cul_tool_info, .version = 0), &err) != CUL_OK) {
-        print_message("SKIPPED: %s\n", err.message);
-        skip();
-    }
+    if (cul_compiler_query(CUL_COMPILER_NVCC, 0, CUL_DESC(cul_tool_info, .version = 0), &err) != CUL_OK)
+        skip_because(err.message);
 }

@@ -63,6 +63,8 @@ static void unknown_names_say_what_there_is(void **state) {
     assert_contains(err.message, "template <class T, int Size> tile(T *out)");
     assert_rule(COMPILE(.code = source, .kernels = CUL_NAMES("tile<flaot, 2>")), CUL_RULE_KERNEL_UNKNOWN);
     assert_contains(err.message, "\"flaot\" is undefined");
+    assert_rule(COMPILE(.code = source, .kernels = CUL_NAMES("tile<f32, 2>")), CUL_RULE_KERNEL_UNKNOWN);
+    assert_contains(err.message, "write float");
     assert_rule(COMPILE(.code = source, .kernels = CUL_NAMES("unmarked")), CUL_RULE_KERNEL_UNKNOWN);
     assert_contains(err.message, "__global__");
     assert_rule(COMPILE(.code = source, .symbols = CUL_NAMES("plain")), CUL_RULE_SYMBOL_UNKNOWN);

@@ -1,4 +1,5 @@
 #include "compiling.h"
+#include "jit/pool.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -140,6 +141,28 @@ static void every_builtin_is_listed(void **state) {
     assert_int_equal(found, 1);
 }
 
+/* Each "<" may open a template's arguments, so the search for their end has to be bounded. */
+static void a_long_chain_of_comparisons_is_read(void **state) {
+    (void)state;
+    culi_pool pool = {0};
+    culi_bytes code = {0};
+    culi_bytes_print(&pool, &code, "__global__ void k() {}\nint unused = ");
+    for (int i = 0; i < 100000; i++)
+        culi_bytes_print(&pool, &code, "a < ");
+    culi_bytes_print(&pool, &code, "1;\n");
+    assert_ok(COMPILE(.code = code.data));
+    assert_int_equal(kernel_named("k")->param_count, 0);
+    culi_pool_release(&pool);
+}
+
+static void an_error_beside_a_macro_that_holds_a_body_is_reported(void **state) {
+    (void)state;
+    assert_rule(
+        COMPILE(.code = "#define BODY void h() {}\n__global__ void k() { f(1); }\nstatic BODY void f(Unknown);\n"),
+        CUL_RULE_COMPILE);
+    assert_contains(err.message, "(3): error");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(errors_name_the_file_and_line),
@@ -152,6 +175,8 @@ int main(void) {
         cmocka_unit_test(a_missing_definition_fails_the_link),
         cmocka_unit_test(prebuilt_images_link),
         cmocka_unit_test(every_builtin_is_listed),
+        cmocka_unit_test(a_long_chain_of_comparisons_is_read),
+        cmocka_unit_test(an_error_beside_a_macro_that_holds_a_body_is_reported),
     };
     return cmocka_run_group_tests(tests, use_own_cache, release_last);
 }

@@ -15,7 +15,9 @@ class Examples(command.CommandTest):
                     self.culaunch("check", path, "--arch", "sm_90")
                     self.assertIn("simulat", self.culaunch("run", path, *command.DEVICE, code=6).err)
                 else:
-                    self.assertGreater(self.culaunch("run", path, "--json", *command.DEVICE).job["verified"], 0)
+                    self.assertGreater(
+                        self.culaunch("run", path, "--json", *command.DEVICE).job["elements_verified"], 0
+                    )
 
     def test_suggested_variations(self):
         for name, setting in (("reduction", "type=int"), ("reduction", "type=double"), ("matmul", "tile=32")):

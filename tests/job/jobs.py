@@ -28,7 +28,7 @@ def job(*steps, **keys):
 class JobTest(command.CommandTest):
     def passes(self, content, *words):
         report = self.run_job(content, "--json", *words).job
-        self.assertGreater(report["verified"], 0)
+        self.assertGreater(report["elements_verified"], 0)
         return report
 
     def fails(self, content, rule, *parts, code=2, words=()):

@@ -51,22 +51,41 @@ static void a_verdict_cannot_be_dropped(void **state) {
 static void bound_memory_is_used_as_it_is(void **state) {
     fixture *it = *state;
     fixture_plan(it, ACCUMULATE, CUL_NAMES("n=64", "rounds=100"));
-    assert_ok(fixture_create(it, &(cul_binding){"total", it->memory, COUNT * sizeof(float)}));
+    assert_ok(fixture_create(it, &(cul_binding){"total", it->memory, COUNT * sizeof(float), 0}));
     for (int round = 0; round < 3; round++)
         assert_ok(cul_run_submit(it->run, it->stream, &err));
     assert_true(last_of(it, "copy") == 300 * (COUNT - 1));
+}
+
+static void a_binding_replaces_one_pes_copy(void **state) {
+    fixture *it = *state;
+    bool passed = false;
+    void *first = NULL, *second = NULL;
+    fixture_plan(it,
+                 "{'pes': 2, 'buffers': {'x': {'type': 'i32', 'shape': 4, 'init': 7}},"
+                 " 'steps': [{'expect': 'x', 'equals': 'pe ? 0 : 7'}]}",
+                 NULL);
+    assert_rule(fixture_create(it, &(cul_binding){"x", it->memory, 16, 2}), CUL_RULE_USAGE);
+    assert_ok(fixture_create(it, &(cul_binding){"x", it->memory, 16, 1}));
+    assert_ok(cul_run_execute(it->run, CUL_DESC(cul_execute_desc, .stream = it->stream, .passed = &passed), &err));
+    assert_true(passed);
+    assert_ok(cul_run_buffer(it->run, "x", 0, &first, NULL, &err));
+    assert_ok(cul_run_buffer(it->run, "x", 1, &second, NULL, &err));
+    assert_ptr_not_equal(first, it->memory);
+    assert_ptr_equal(second, it->memory);
 }
 
 static void bad_bindings_are_refused(void **state) {
     fixture *it = *state;
     float host[COUNT];
     fixture_plan(it, ACCUMULATE, CUL_NAMES("n=63"));
-    assert_rule(fixture_create(it, &(cul_binding){"totl", it->memory, sizeof host}), CUL_RULE_NAME_UNKNOWN);
-    assert_rule(fixture_create(it, &(cul_binding){"total", it->memory, 63 * sizeof(float) - 1}), CUL_RULE_BUFFER_SIZE);
-    assert_rule(fixture_create(it, &(cul_binding){"total", (char *)it->memory + 2, sizeof host}),
+    assert_rule(fixture_create(it, &(cul_binding){"totl", it->memory, sizeof host, 0}), CUL_RULE_NAME_UNKNOWN);
+    assert_rule(fixture_create(it, &(cul_binding){"total", it->memory, 63 * sizeof(float) - 1, 0}),
+                CUL_RULE_BUFFER_SIZE);
+    assert_rule(fixture_create(it, &(cul_binding){"total", (char *)it->memory + 2, sizeof host, 0}),
                 CUL_RULE_ARG_ALIGNMENT);
-    assert_rule(fixture_create(it, &(cul_binding){"total", host, sizeof host}), CUL_RULE_ARG_POINTER);
-    assert_ok(fixture_create(it, &(cul_binding){"total", (float *)it->memory + 1, 63 * sizeof(float)}));
+    assert_rule(fixture_create(it, &(cul_binding){"total", host, sizeof host, 0}), CUL_RULE_ARG_POINTER);
+    assert_ok(fixture_create(it, &(cul_binding){"total", (float *)it->memory + 1, 63 * sizeof(float), 0}));
 }
 
 static void a_run_goes_into_the_callers_graph(void **state) {
@@ -126,6 +145,7 @@ int main(void) {
         WITH_FIXTURE(each_execution_starts_afresh_unless_told),
         WITH_FIXTURE(a_verdict_cannot_be_dropped),
         WITH_FIXTURE(bound_memory_is_used_as_it_is),
+        WITH_FIXTURE(a_binding_replaces_one_pes_copy),
         WITH_FIXTURE(bad_bindings_are_refused),
         WITH_FIXTURE(a_run_goes_into_the_callers_graph),
         WITH_FIXTURE(a_host_fill_cannot_be_submitted),

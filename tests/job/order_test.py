@@ -146,7 +146,7 @@ class Execution(JobTest):
         def content(wanted):
             return job({"repeat": 6, "as": "t", "steps": [launch("add", "n", 1), expect("n", wanted)]})
 
-        self.assertEqual(self.passes(content("t + 1"))["verified"], 6)
+        self.assertEqual(self.passes(content("t + 1"))["elements_verified"], 6)
         steps = self.run_job(content("min(t, 2) + 1"), "--json", code=1).job["steps"]
         self.assertEqual([step["iteration"] for step in steps if step["step"] == "expect"], [3])
 
@@ -190,8 +190,8 @@ class Pes(JobTest):
             vars={"k": 3, "next": "(pe + 1) % npes"},
             buffers={"n": buffer("i32", "pe + 1", init="pe")},
         )
-        self.assertEqual(self.passes(content)["verified"], 6)
-        self.assertEqual(self.passes(content, "--pes", "4")["verified"], 10)
+        self.assertEqual(self.passes(content)["elements_verified"], 6)
+        self.assertEqual(self.passes(content, "--pes", "4")["elements_verified"], 10)
 
     def test_pes_that_cannot_wait_need_no_queues_of_their_own(self):
         fills = [{"fill": name, "with": "pe", "stream": name} for name in "xyz"]
@@ -199,7 +199,8 @@ class Pes(JobTest):
 
     def test_a_check_on_one_pe(self):
         self.assertEqual(
-            self.passes(job(launch("add", "n", "pe"), expect("n", 2, **{"if": "pe == 2"}), pes=3))["verified"], 1
+            self.passes(job(launch("add", "n", "pe"), expect("n", 2, **{"if": "pe == 2"}), pes=3))["elements_verified"],
+            1,
         )
 
     def test_mistakes(self):

@@ -66,9 +66,14 @@ class Buffers(JobTest):
         self.run_job(job(launch("scale", "e", 2, 0, threads=0), expect("e", 1), buffers={"e": buffer(shape=0)}))
 
     def test_range(self):
-        self.assertEqual(self.passes(job(expect("x", "i", range=[250, 256])))["verified"], 6)
+        self.assertEqual(self.passes(job(expect("x", "i", range=[250, 256])))["elements_verified"], 6)
         self.fails(job(expect("x", "i", range=[250, 257])), "value-range", "256")
         self.fails(job(expect("x", "i", atol=-1)), "value-range", "atol")
+
+    def test_print_tells_poison_from_nan_but_not_from_a_number(self):
+        buffers = {"u": buffer(shape=1), "v": buffer(shape=1, init="nan"), "w": {"type": "u8", "shape": 1}}
+        steps = self.run_job(job(*({"print": name} for name in buffers), buffers=buffers), "--json").job["steps"]
+        self.assertEqual([step["values"] for step in steps], [["unwritten"], ["nan"], [0xA5]])
 
     def test_reading_outside_a_buffer(self):
         self.passes(job(expect("n", "x[255] - 255")))
@@ -82,7 +87,10 @@ class Buffers(JobTest):
         self.passes(job(expect("w", "count(w) - 256 + i"), buffers={"w": {"init": {"file": "x.npy"}}}))
         self.write("raw", bytes(range(6)))
         self.assertEqual(
-            self.passes(job(expect("w", "i"), buffers={"w": {"type": "u8", "init": {"file": "raw"}}}))["verified"], 6
+            self.passes(job(expect("w", "i"), buffers={"w": {"type": "u8", "init": {"file": "raw"}}}))[
+                "elements_verified"
+            ],
+            6,
         )
         self.fails(job(buffers={"w": {"init": {"file": "raw"}}}), "key-missing", "type")
 

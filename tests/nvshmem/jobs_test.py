@@ -80,7 +80,7 @@ class Jobs(RanksTest):
         result = self.finish(self.start(*self.rank_words(4, "--json", *paths)), 4)
         reports = result.document["jobs"]
         self.assertEqual([each["exit_code"] for each in reports], [0, 0, 0, 1, 4], result)
-        self.assertEqual([each["verified"] for each in reports[:3]], [4004, 4, 4])
+        self.assertEqual([each["elements_verified"] for each in reports[:3]], [4004, 4, 4])
         self.assertEqual([step["pe"] for step in reports[3]["steps"] if step.get("passed") is False], [2])
         (problem,) = reports[4]["problems"]
         self.assertRegex(problem["message"], r"launch store_at .* on PE 2: ")
@@ -105,11 +105,11 @@ class Jobs(RanksTest):
         self.assert_all_end(pids)
 
     def test_with_no_launcher_there_is_one_pe(self):
-        self.assertEqual(self.run_job(RING, *NVSHMEM, "--json", env=self.environment).job["verified"], 1001)
+        self.assertEqual(self.run_job(RING, *NVSHMEM, "--json", env=self.environment).job["elements_verified"], 1001)
 
     def test_the_bootstrap_that_needs_no_open_mpi(self):
         self.environment["NVSHMEM_BOOTSTRAP"] = "UID"
-        self.assertEqual(self.run_ranks(2, RING, "--json").job["verified"], 2002)
+        self.assertEqual(self.run_ranks(2, RING, "--json").job["elements_verified"], 2002)
 
     def test_the_c_api(self):
         result = self.finish(self.start("-np", 2, PROGRAM, "world"), 0)

@@ -71,7 +71,7 @@ class Ranks(RanksTest):
         slow = {"expect": "big", "equals": "sum(k, 30, sin(i + k)) > 99", "if": "pe == 1"}
         steps = job(slow, SET, CHECK, timeout_ms=700)
         steps["buffers"]["big"] = {"type": "u8", "shape": 1 << 22, "init": 0}
-        self.assertEqual(self.run_ranks(2, steps, "--json").job["verified"], (1 << 22) + 8)
+        self.assertEqual(self.run_ranks(2, steps, "--json").job["elements_verified"], (1 << 22) + 8)
 
     def test_a_rank_that_cannot_save_ends_the_others(self):
         (self.folder / "out0").mkdir()

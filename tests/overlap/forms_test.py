@@ -77,7 +77,7 @@ class Jobs(command.CommandTest):
         reports = result.document["jobs"]
         self.assertEqual(len(reports), len(jobs), result)
         if code == 0:
-            failures = [report for report in reports if report["problems"] or not report["verified"]]
+            failures = [report for report in reports if report["problems"] or not report["elements_verified"]]
             self.assertEqual(json.dumps(failures)[:6000], "[]")
         self.assertEqual(result.code, code, result)
         return result

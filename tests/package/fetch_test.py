@@ -1,29 +1,16 @@
 """culaunch as a part of another CMake project, fetched with git."""
 
 import os
-import shutil
 
 import command
 from packaging_support import CMAKE, ToolTest
 
 
 class Fetched(ToolTest):
-    def make_repository(self):
-        """Commits a copy of the working tree, so that this tests what is there now, in a checkout or not."""
-        repository = self.folder / "repository"
-        for part in ("cli", "cmake", "include", "kernels", "lib"):
-            shutil.copytree(command.SOURCE / part, repository / part)
-        shutil.copy(command.SOURCE / "CMakeLists.txt", repository)
-        plain = {"GIT_CONFIG_GLOBAL": os.devnull}
-        git = ["git", "-C", repository, "-c", "user.name=test", "-c", "user.email=test@example.org"]
-        for words in (["init", "--initial-branch=main"], ["add", "."], ["commit", "--message=copy"]):
-            self.call(*git, *words, env=plain)
-        return repository.as_uri()
-
     def test_the_core_alone_and_then_the_whole_library(self):
         """One build serves both, since it is the slow part."""
         flags = [f"-D{name}={os.environ[name]}" for name in ["CULAUNCH_CUDA_INCLUDE"] if name in os.environ]
-        flags.append(f"-DCULAUNCH_URL={self.make_repository()}")
+        flags.append(f"-DCULAUNCH_URL={self.make_repository().as_uri()}")
         cache = self.folder / "consumer/CMakeCache.txt"
 
         for program in self.build_consumer(["core", "core_static"], *flags, "-DCULAUNCH_CORE_ONLY=ON"):

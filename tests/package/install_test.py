@@ -16,7 +16,7 @@ class InstalledTest(ToolTest):
     def assert_runs_main_job(self, prefix):
         job = prefix / "share/culaunch/examples/vector_add.json"
         result = self.call(prefix / "bin/culaunch", "run", job, "--device", "sim", "--json", env={"LD_DEBUG": "files"})
-        self.assertEqual((result.job["verdict"], result.job["verified"]), ("passed", 1000000))
+        self.assertEqual((result.job["verdict"], result.job["elements_verified"]), ("passed", 1000000))
         simulators = set(re.findall(r"file=(\S*libculaunch_sim\.so)", result.err))
         self.assertEqual([Path(path).resolve().is_relative_to(prefix.resolve()) for path in simulators], [True])
 

@@ -29,6 +29,19 @@ class ToolTest(command.CommandTest):
         self.assertEqual(result.code, code, result)
         return result
 
+    def make_repository(self):
+        """Commits a copy of the working tree, so that this tests what is there now, in a checkout or not."""
+        repository = self.folder / "repository"
+        for part in ("cli", "cmake", "include", "kernels", "lib", "packaging", "schema", "examples", "docs"):
+            shutil.copytree(command.SOURCE / part, repository / part)
+        for name in ("CMakeLists.txt", "README.md", "LICENSE"):
+            shutil.copy(command.SOURCE / name, repository)
+        plain = {"GIT_CONFIG_GLOBAL": os.devnull}
+        git = ["git", "-C", repository, "-c", "user.name=test", "-c", "user.email=test@example.org"]
+        for words in (["init", "--initial-branch=main"], ["add", "."], ["commit", "--message=copy"]):
+            self.call(*git, *words, env=plain)
+        return repository
+
     def needed(self, binary):
         """The shared libraries that a file names, without their versions."""
         return set(re.findall(r"\(NEEDED\).*\[(.*?)\.so", self.call("readelf", "--dynamic", binary).out))

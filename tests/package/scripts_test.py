@@ -42,7 +42,7 @@ class Scripts(ToolTest):
 
     def test_run_picks_the_simulator_and_says_so(self):
         result = self.script("run", "-", "--json", "--set", "n=100", stdin=MAIN_JOB.read_bytes())
-        self.assertEqual(result.job["verified"], 100)
+        self.assertEqual(result.job["elements_verified"], 100)
         self.assertIn("no GPU was found", result.err)
 
     def test_run_keeps_a_given_device_and_the_exit_code_and_is_quiet_the_second_time(self):

@@ -10,7 +10,7 @@ from packaging_support import CC, ToolTest
 
 INCLUDE = command.SOURCE / "include"
 HEADERS = sorted(INCLUDE.glob("culaunch/*.h"))
-LAYERS = ["core", "jit", "symm", "job"]
+LAYERS = ["core", "util", "jit", "symm", "job"]
 STRICT = ["-fsyntax-only", "-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Wshadow", "-Wundef", "-Werror"]
 
 
@@ -31,7 +31,8 @@ def layer_of(path):
         return second if top == "lib" else top
     if path.name in public_closure("core.h"):
         return "core"
-    return {"compile.h": "jit", "ranks.h": "symm", "world.h": "symm", "sim.h": "sim"}.get(path.name, "job")
+    above = {"file.h": "util", "compile.h": "jit", "ranks.h": "symm", "world.h": "symm", "sim.h": "sim"}
+    return above.get(path.name, "job")
 
 
 def dependencies(*folders):
@@ -89,6 +90,7 @@ class Abi(ToolTest):
             ("memory.h", "size_t bytes", "int bytes", "cul_memory_alloc"),
             ("context.h", "int device;", "int inserted, device;", "struct cul_context_desc"),
             ("error.h", "} cul_error;", "int more; } cul_error;", "struct cul_error"),
+            ("image.h", "} cul_param;", "int more; } cul_param;", "struct cul_param"),
             ("error.h", "CUL_FAULT = 4", "CUL_FAULT = 9", "CUL_FAULT = 4"),
             ("rules.h", '"no-driver"', '"driverless"', "no-driver"),
         ]:
@@ -100,6 +102,7 @@ class Abi(ToolTest):
         self.assertIn(
             "new: function int cul_more(int)", self.check_with_edit("context.h", "} cul_context_desc;", grown, 0)
         )
+        self.check_with_edit("image.h", "} cul_kernel_info;", "void *more; } cul_kernel_info;", 0)
         self.check_with_edit("memory.h", "size_t bytes", "size_t length", 0)
 
 

@@ -44,6 +44,21 @@ static void each_fault_is_explained(void **state) {
     }
 }
 
+static void a_kernel_is_named_as_in_its_source(void **state) {
+    (void)state;
+    static const char *const names[][2] = {
+        {"_Z5plainPii", "kernel plain, block (0, 0, 0)"},
+        {"_ZN5tools7genericIfLi4EEEvPFviEi", "kernel tools::generic<float, 4>, block"},
+        {"_Zebra", "kernel _Zebra, block"}};
+    for (size_t i = 0; i < COUNT(names); i++) {
+        rig device = rig_simulator(NULL);
+        launch(&device, names[i][0], 0, 0, 1);
+        const char *sentence = EXPECT(CUDA_ERROR_LAUNCH_FAILED, &device, StreamSynchronize, NULL);
+        assert_contains(sentence, names[i][1]);
+        assert_contains(sentence, "executed a trap");
+    }
+}
+
 static void the_last_word_is_in_bounds(void **state) {
     (void)state;
     rig device = rig_simulator(NULL);
@@ -123,11 +138,9 @@ static void printf_reaches_standard_output(void **state) {
 int main(void) {
     ptx = rig_compile("tests/sim/kernels/faults.cu", "-lineinfo");
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(each_fault_is_explained),
-        cmocka_unit_test(the_last_word_is_in_bounds),
-        cmocka_unit_test(a_fault_lasts_until_its_context_is_released),
-        cmocka_unit_test(freed_memory_stays_illegal),
-        cmocka_unit_test(another_device_needs_peer_access),
+        cmocka_unit_test(each_fault_is_explained),        cmocka_unit_test(a_kernel_is_named_as_in_its_source),
+        cmocka_unit_test(the_last_word_is_in_bounds),     cmocka_unit_test(a_fault_lasts_until_its_context_is_released),
+        cmocka_unit_test(freed_memory_stays_illegal),     cmocka_unit_test(another_device_needs_peer_access),
         cmocka_unit_test(printf_reaches_standard_output),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -31,10 +31,8 @@ static void language_built_for_debugging(void **state) {
     (void)state;
     cul_tool_info nvrtc = {.size = sizeof nvrtc};
     assert_ok(cul_compiler_query(CUL_COMPILER_NVRTC, 0, &nvrtc, &err));
-    if (nvrtc.version < 13000) {
-        print_message("with -G, NVRTC 12.4 fails on a call that is written inside the PROGRAM macro\n");
-        skip();
-    }
+    if (nvrtc.version < 13000)
+        skip_because("with -G, NVRTC 12.4 fails on a call that is written inside the PROGRAM macro");
     check_file(&language_file, "-G", 1);
 }
 

@@ -21,6 +21,9 @@ extern _Thread_local cul_error err;
 void test_assert_rule(cul_status status, cul_rule rule, const char *file, int line);
 void test_assert_contains(const char *text, const char *part, const char *file, int line);
 
+/* Ends one case as skipped, with the reason where scripts/test's summary looks for it. */
+#define skip_because(reason) (print_message("SKIPPED: %s\n", reason), skip())
+
 /* Says why, and ends the program as skipped; or as failed where CULAUNCH_REQUIRE_GPU is set. */
 _Noreturn void test_skip_without_gpu(const char *reason);
 

@@ -54,7 +54,7 @@ fixture *fixture_open(fixture_options options) {
     fixture *f = &current;
     if (options.two_devices) {
         if (cul_context_device(fixture_context)->device_count < 2)
-            skip();
+            skip_because("there is no second device");
         assert_ok(cul_context_create(CUL_DESC(cul_context_desc, .device = 1, .simulated = test_is_simulated()),
                                      &f->second_context, &err));
     }

@@ -1,4 +1,4 @@
-"""The bundled symmetric-memory kernels, and a whole NVSHMEM program, run as jobs."""
+"""The bundled symmetric-memory kernels, a whole NVSHMEM program, and mistakes, run as jobs."""
 
 import json
 import unittest
@@ -47,6 +47,52 @@ class Bundled(command.CommandTest):
         for seed, device in ((1, "sim"), (2, "sim0,sim1")):
             with self.subTest(seed=seed, device=device):
                 self.culaunch("run", *examples(BUNDLED), "--device", device, env={"CULAUNCH_SIM_SEED": str(seed)})
+
+
+MISTAKES = """
+#include <nvshmem.h>
+__global__ void count_to_two(uint64_t *signal) {
+    nvshmemx_signal_op(signal, 1, NVSHMEM_SIGNAL_ADD, nvshmem_my_pe());
+    nvshmem_signal_wait_until(signal, NVSHMEM_CMP_EQ, 2);
+}
+__global__ void until_one(int *flag) { nvshmem_int_wait_until(flag, NVSHMEM_CMP_EQ, 1); }
+__global__ void own_root(int *both) { nvshmem_int_broadcast(NVSHMEM_TEAM_WORLD, both, both, 1, nvshmem_my_pe()); }
+__global__ void put_four(int *shared, int *own) { nvshmem_int_put(shared, own, 4, 0); }
+__global__ void get_four(int *shared, int *own) { nvshmem_int_get(own, shared, 4, 0); }
+"""
+
+
+class Mistakes(command.CommandTest):
+    def run_kernel(self, kernel, buffers, *words, code, **keys):
+        launch = {"launch": kernel, "grid": 1, "block": 1, "args": list(buffers)}
+        job = {"pes": 2, "modules": [{"code": MISTAKES}], "buffers": buffers, "steps": [launch], **keys}
+        return self.run_job(job, *words, code=code).text
+
+    def test_a_wait_on_poison_is_told_once_that_its_buffer_has_no_init(self):
+        for kernel, element, init in (
+            ("count_to_two", "u64", {}),
+            ("until_one", "i32", {}),
+            ("count_to_two", "u64", {"init": 0}),
+            ("until_one", "i32", {"init": -1}),
+        ):
+            with self.subTest(kernel, **init):
+                buffers = {"flag": {"type": element, "shape": 1, "symmetric": True, **init}}
+                text = self.run_kernel(kernel, buffers, code=5, timeout_ms=500)
+                self.assertIn("waited in nvshmem_", text)
+                self.assertEqual(text.count('give the buffer an "init"'), 0 if init else 1, text)
+
+    def test_pes_that_disagree_on_a_collective(self):
+        text = self.run_kernel("own_root", {"both": {"type": "i32", "shape": 1, "init": 0, "symmetric": True}}, code=4)
+        self.assertRegex(text, r"PE (.): nvshmem_int_broadcast was given root \1, but PE (.) gave it \2")
+
+    def test_other_checks_see_an_overrun_of_a_local_side_that_is_not_symmetric(self):
+        buffers = {
+            "shared": {"type": "i32", "shape": 4, "init": 0, "symmetric": True},
+            "own": {"type": "i32", "shape": 3, "init": 0},
+        }
+        self.assertIn("overrun", self.run_kernel("get_four", buffers, code=4))
+        if not command.ON_GPU:
+            self.assertIn("is out of bounds", self.run_kernel("put_four", buffers, "--no-guards", code=4))
 
 
 class WholeProgram(command.CommandTest):

@@ -44,6 +44,26 @@ extern "C" __global__ void mistake(PARAMETERS, int which) {
     __syncthreads();
 }
 
+/* The last PE differs from the others, after a collective in which all agree. */
+extern "C" __global__ void disagree(PARAMETERS, int which) {
+    int *to = (int *)dest, *from = (int *)source, odd = nvshmem_my_pe() == nvshmem_n_pes() - 1;
+    const nvshmem_team_t all = NVSHMEM_TEAM_WORLD;
+    nvshmemx_int_broadcast_block(all, to, from, 2, 0);
+    switch (which) {
+    case 0: nvshmemx_int_broadcast_block(all, to, from, 2 + odd, 0); break;
+    case 1: nvshmemx_int_broadcast_block(all, to, from, 2, odd); break;
+    case 2: nvshmemx_fcollectmem_block(all, to, from, odd ? 0 : 5); break;
+    case 3: nvshmemx_int_alltoall_block(all, to, from, 2 + odd); break;
+    case 4: nvshmemx_int_sum_reduce_block(all, to, from, 2 + odd); break;
+    case 5: nvshmemx_int_max_reducescatter_block(all, to, from, 2 + odd); break;
+    case 6:
+        odd ? nvshmemx_int_max_reduce_block(all, to, from, 2) : nvshmemx_int_sum_reduce_block(all, to, from, 2);
+        break;
+    case 7: odd ? nvshmemx_int_alltoall_block(all, to, from, 2) : nvshmemx_int_fcollect_block(all, to, from, 2); break;
+    default: odd ? nvshmemx_barrier_block(all) : nvshmemx_int_broadcast_block(all, to, from, 2, 0);
+    }
+}
+
 /* Each PE is stuck in its own way. The rest of each block is at a barrier. */
 extern "C" __global__ void stuck(PARAMETERS) {
     short *shorts = (short *)dest;

@@ -55,6 +55,39 @@ static void each_mistake_names_its_pe_call_and_buffer(void **state) {
     }
 }
 
+/* PE 2 differs. PE 1 or PE 2 may be the first to notice. */
+static const char *const disagreements[][2] = {
+    {"PE 1: nvshmemx_int_broadcast_block was given 8 bytes, but PE 2 gave it 12;",
+     "PE 2: nvshmemx_int_broadcast_block was given 12 bytes, but PE 0 gave it 8;"},
+    {"PE 1: nvshmemx_int_broadcast_block was given root 0, but PE 2 gave it 1;",
+     "PE 2: nvshmemx_int_broadcast_block was given root 1, but PE 0 gave it 0;"},
+    {"PE 1: nvshmemx_fcollectmem_block was given 5 bytes, but PE 2 gave it 0;",
+     "PE 2: nvshmemx_fcollectmem_block was given 0 bytes, but PE 0 gave it 5;"},
+    {"PE 1: nvshmemx_int_alltoall_block was given 8 bytes, but PE 2 gave it 12;",
+     "PE 2: nvshmemx_int_alltoall_block was given 12 bytes, but PE 0 gave it 8;"},
+    {"PE 1: nvshmemx_int_sum_reduce_block was given 8 bytes, but PE 2 gave it 12;",
+     "PE 2: nvshmemx_int_sum_reduce_block was given 12 bytes, but PE 0 gave it 8;"},
+    {"PE 1: nvshmemx_int_max_reducescatter_block was given 8 bytes, but PE 2 gave it 12;",
+     "PE 2: nvshmemx_int_max_reducescatter_block was given 12 bytes, but PE 0 gave it 8;"},
+    {"PE 1: nvshmemx_int_sum_reduce_block met another collective or a barrier on PE 2;",
+     "PE 2: nvshmemx_int_max_reduce_block met another collective or a barrier on PE 0;"},
+    {"PE 1: nvshmemx_int_fcollect_block met another collective or a barrier on PE 2;",
+     "PE 2: nvshmemx_int_alltoall_block met another collective or a barrier on PE 0;"},
+    /* A barrier compares nothing, and PE 2's terms from the collective before match in all but their barrier. */
+    {"PE 1: nvshmemx_int_broadcast_block met another collective or a barrier on PE 2;", "only PE 1 can notice"},
+};
+
+static void pes_must_agree_on_a_collective(void **state) {
+    (void)state;
+    fixture *f = fixture_open((fixture_options){.pes = 3});
+    for (size_t i = 0; i < sizeof disagreements / sizeof *disagreements; i++) {
+        fixture_start(f, "disagree", 40, (int)i);
+        assert_rule(fixture_finish(f), CUL_RULE_COLLECTIVE_DIFFERS);
+        assert_contains(err.message, disagreements[i][strncmp(err.message, "PE 2", 4) == 0]);
+        check_it_runs_again(f);
+    }
+}
+
 static void a_refused_put_writes_nothing(void **state) {
     (void)state;
     fixture *f = fixture_open((fixture_options){.pes = 2});
@@ -115,6 +148,7 @@ int main(void) {
     fixture_begin("tests/symm/mistakes.cu");
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_mistake_names_its_pe_call_and_buffer),
+        cmocka_unit_test(pes_must_agree_on_a_collective),
         cmocka_unit_test(a_refused_put_writes_nothing),
         cmocka_unit_test(an_expired_wait_stops_and_lists_every_waiting_pe),
         cmocka_unit_test(the_host_can_stop_waits_and_run_again),

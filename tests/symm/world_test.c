@@ -132,9 +132,8 @@ static void kernels_that_wait_must_fit_together(void **state) {
     cul_launch *first = fixture_prepare(f, 0, "only_puts", 1, 256, 0),
                *second = fixture_prepare(f, 1, "only_puts", 1, 256, 0);
     cul_launch *huge = fixture_prepare(f, 0, "wait_until", 1000000, 256, 0);
-    cul_launch_info info = {.size = sizeof info};
-    assert_ok(cul_launch_describe(first, &info, &err));
-    uint64_t room = (uint64_t)info.blocks_per_multiprocessor * cul_context_device(fixture_context)->multiprocessors;
+    const cul_launch_info *info = cul_launch_describe(first);
+    uint64_t room = (uint64_t)info->blocks_per_multiprocessor * cul_context_device(fixture_context)->multiprocessors;
     assert_ok(cul_launch_set_grid(first, CUL_DIM(room / 2), &err));
     assert_ok(cul_launch_set_grid(second, CUL_DIM(room / 2), &err));
     const cul_world_launch launches[] = {{huge, 0, 0}, {first, 0, 0}, {first, 0, 0}, {second, 1, 0}, {first, 0, 1}};

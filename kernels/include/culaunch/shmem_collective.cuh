@@ -65,13 +65,45 @@ CULI_SHMEM_INLINE int barrier(const char *call, Group group, nvshmem_team_t id) 
     return meet(call, group, team_of(call, id));
 }
 
+enum Operator { op_and, op_or, op_xor, op_min, op_max, op_sum, op_product, operator_count };
+
+/* A reduction adds its operator. */
+enum Collective { broadcasting, collecting, exchanging, reducing, scattering = reducing + operator_count };
+
+/*
+ * Holds this PE's terms against the next one's: if any two PEs differ, two neighbours do. Those terms stay as they are
+ * until this PE comes to the collective's closing barrier.
+ */
+CULI_SHMEM_OUTLINE void compare_terms(const char *call, int team_id) {
+    int next = my_pe() + 1 < pe_count() ? my_pe() + 1 : 0;
+    const culi_shmem_terms *own = &control()->terms[team_id], *posted = on_pe(own, next);
+    culi_shmem_terms theirs = {load_fresh(&posted->barrier), load_fresh(&posted->bytes),
+                               load_fresh(&posted->collective), load_fresh(&posted->root)};
+    if (theirs.barrier != own->barrier || theirs.collective != own->collective)
+        refuse(CULI_SHMEM_OTHER_CALL, call, nullptr, 0, next);
+    if (theirs.bytes != own->bytes)
+        refuse(CULI_SHMEM_OTHER_BYTES, call, reinterpret_cast<void *>(theirs.bytes), own->bytes, next);
+    if (theirs.root != own->root)
+        refuse(CULI_SHMEM_OTHER_ROOT, call, reinterpret_cast<void *>(static_cast<u64>(theirs.root)), own->root, next);
+}
+
+/* The barrier that opens a collective. The terms cross it in memory, since registers would limit the block's size. */
+CULI_SHMEM_INLINE void agree(const char *call, Group group, Team team, int collective, u64 bytes, int root = 0) {
+    sync(group); /* another of its threads may still be in the collective before */
+    if (team.size > 1 && rank_in(group) == 0)
+        control()->terms[team.id] = {load_fresh(&control()->arrivals[team.id][my_pe()]) + 1, bytes, collective, root};
+    meet(call, group, team);
+    if (team.size > 1 && rank_in(group) == 0)
+        compare_terms(call, team.id);
+}
+
 CULI_SHMEM_OUTLINE int broadcast(const char *call, Group group, nvshmem_team_t id, void *dest, const void *source,
                                  u64 bytes, int root) {
     Team team = team_of(call, id);
     check_pe(call, source, root, team.size);
     check_symmetric(call, dest, bytes);
     check_symmetric(call, source, bytes);
-    meet(call, group, team);
+    agree(call, group, team, broadcasting, bytes, root);
     copy<from_peer>(dest, on_pe(source, team.first + root), bytes, copier_in(group));
     return meet(call, group, team);
 }
@@ -87,7 +119,7 @@ CULI_SHMEM_OUTLINE int gather(const char *call, Group group, nvshmem_team_t id, 
     check_symmetric(call, dest, whole);
     check_symmetric(call, source, all_to_all ? whole : part);
     char *to = static_cast<char *>(dest) + team.rank * part;
-    meet(call, group, team);
+    agree(call, group, team, all_to_all ? exchanging : collecting, part);
 #pragma unroll 1
     for (int member = 0; member < team.size; member++)
         copy<to_peer>(on_pe(to, team.first + member),
@@ -121,8 +153,6 @@ CULI_SHMEM_INLINE void narrow(__nv_bfloat16 *to, float value) {
     *to = __float2bfloat16(value);
 }
 #endif
-
-enum Operator { op_and, op_or, op_xor, op_min, op_max, op_sum, op_product };
 
 template <class Item> CULI_SHMEM_INLINE Item apply_bitwise(Operator op, Item a, Item b) {
     WordOf<Item> left = same_bits<WordOf<Item>>(a), right = same_bits<WordOf<Item>>(b);
@@ -160,7 +190,7 @@ CULI_SHMEM_OUTLINE int reduce(const char *call, Group group, nvshmem_team_t id, 
     check_symmetric(call, dest, times(count, sizeof(Item)), sizeof(Item));
     check_symmetric(call, source, times(count, sizeof(Item)), sizeof(Item));
     u64 share = (count + team.size - 1) / team.size, end = min(count, share * (team.rank + 1));
-    meet(call, group, team);
+    agree(call, group, team, reducing + static_cast<int>(op), count * sizeof(Item));
 #pragma unroll 1
     for (u64 i = share * team.rank + rank_in(group); i < end; i += size_of(group)) {
         Item result = combine(team, source + i, op);
@@ -180,7 +210,7 @@ CULI_SHMEM_OUTLINE int reduce_scatter(const char *call, Group group, nvshmem_tea
     check_symmetric(call, dest, bytes, sizeof(Item));
     check_symmetric(call, source, times(bytes, team.size), sizeof(Item));
     Item *result = dest == source ? dest + team.rank * count : dest;
-    meet(call, group, team);
+    agree(call, group, team, scattering + static_cast<int>(op), bytes);
 #pragma unroll 1
     for (u64 i = rank_in(group); i < count; i += size_of(group))
         result[i] = combine(team, source + team.rank * count + i, op);

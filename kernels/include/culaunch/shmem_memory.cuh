@@ -43,8 +43,7 @@ template <class To, class From> CULI_SHMEM_INLINE To same_bits(From from) {
     return to;
 }
 
-/* The threads that make a call together. A value rather than a template argument, so that the forms share their code.
- */
+/* The threads that make a call together. A value, not a template argument, so that the forms share their code. */
 enum Group { one_thread, one_warp, one_block };
 
 CULI_SHMEM_INLINE unsigned rank_in(Group group) {

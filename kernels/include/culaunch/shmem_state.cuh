@@ -21,7 +21,10 @@ typedef enum culi_shmem_kind {
     CULI_SHMEM_UNSIGNED_WAIT, /* `detail` is the comparison, here and in the next */
     CULI_SHMEM_SIGNED_WAIT,
     CULI_SHMEM_POLL,
-    CULI_SHMEM_COUNTED_BARRIER /* on NVSHMEM, where one counter takes the arrivals of all PEs */
+    CULI_SHMEM_COUNTED_BARRIER, /* on NVSHMEM, where one counter takes the arrivals of all PEs */
+    CULI_SHMEM_OTHER_CALL,      /* `detail` is the PE that disagrees, here and in the next two */
+    CULI_SHMEM_OTHER_BYTES,     /* `bytes` is this PE's value and `address` the other's, here and in the next */
+    CULI_SHMEM_OTHER_ROOT
 } culi_shmem_kind;
 
 typedef enum culi_shmem_stop {
@@ -46,12 +49,20 @@ typedef struct culi_shmem_board {
     culi_shmem_incident waits[CULI_SHMEM_PES][CULI_SHMEM_WAITS];
 } culi_shmem_board;
 
+/* What all PEs must give a collective alike. */
+typedef struct culi_shmem_terms {
+    unsigned long long barrier; /* which of the team's barriers opens it, counted from 1 */
+    unsigned long long bytes;
+    int collective, root;
+} culi_shmem_terms;
+
 /* At the start of each PE's heap. Places on the board are claimed here, since atomics on host memory may not be. */
 typedef struct culi_shmem_control {
     unsigned long long arrivals[CULI_SHMEM_TEAMS][CULI_SHMEM_PES]; /* how many barriers each PE has come to */
     unsigned long long wait_claims[CULI_SHMEM_WAITS];              /* the address waited on */
     unsigned mistake_claim;
-    unsigned turn; /* where the next search of an _any call starts */
+    unsigned turn;                            /* where the next search of an _any call starts */
+    culi_shmem_terms terms[CULI_SHMEM_TEAMS]; /* of this PE's latest collective */
 } culi_shmem_control;
 
 typedef struct culi_shmem_span {

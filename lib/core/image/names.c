@@ -150,7 +150,8 @@ static cul_status find_locked(struct search *search, culi_item **found, cul_erro
     return CUL_INVALID;
 }
 
-static cul_status find(const cul_image *image, bool is_kernel, const char *name, culi_item **found, cul_error *err) {
+cul_status culi_image_find(const cul_image *image, bool is_kernel, const char *name, culi_item **found,
+                           cul_error *err) {
     if (!image || !name)
         return culi_fail(err, CUL_RULE_USAGE, "the %s is NULL", image ? "name" : "image");
     cul_image *shared = (cul_image *)image;
@@ -174,7 +175,7 @@ cul_status cul_image_find_kernel(const cul_image *image, const char *name, const
                                  cul_error *err) {
     CULI_REQUIRE(err, kernel);
     culi_item *item = NULL;
-    cul_status status = find(image, true, name, &item, err);
+    cul_status status = culi_image_find(image, true, name, &item, err);
     *kernel = status ? NULL : &culi_item_named(image, item)->kernel;
     return status;
 }
@@ -182,58 +183,7 @@ cul_status cul_image_find_kernel(const cul_image *image, const char *name, const
 cul_status culi_image_find_symbol(const cul_image *image, const char *name, const cul_symbol_info **symbol,
                                   cul_error *err) {
     culi_item *item = NULL;
-    cul_status status = find(image, false, name, &item, err);
+    cul_status status = culi_image_find(image, false, name, &item, err);
     *symbol = status ? NULL : &culi_item_named(image, item)->variable;
     return status;
-}
-
-/* The first name that the compiler gives is the one that messages use. */
-static cul_status add_alias(cul_image *image, bool is_kernel, const char *symbol, const char *name, culi_item **item,
-                            cul_error *err) {
-    CULI_TRY(find(image, is_kernel, symbol, item, err));
-    culi_alias *alias = culi_image_alloc(image, 1, sizeof *alias);
-    const char *kept = culi_image_text(image, name, strlen(name));
-    if (!alias || !kept)
-        return culi_no_memory(err);
-    if (!(*item)->aliases)
-        (*item)->name = kept;
-    *alias = (culi_alias){(*item)->aliases, kept};
-    (*item)->aliases = alias;
-    return CUL_OK;
-}
-
-cul_status culi_image_name_symbol(cul_image *image, const char *symbol, const char *name, const cul_type_info *element,
-                                  cul_error *err) {
-    culi_item *item;
-    CULI_TRY(add_alias(image, false, symbol, name, &item, err));
-    if (element)
-        item->variable.element = *element;
-    return CUL_OK;
-}
-
-static bool keep_text(cul_image *image, const char **text) {
-    if (!*text)
-        return true;
-    *text = culi_image_text(image, *text, strlen(*text));
-    return *text != NULL;
-}
-
-cul_status culi_image_name_kernel(cul_image *image, const char *symbol, const char *name, const cul_param *params,
-                                  size_t param_count, cul_error *err) {
-    culi_item *item;
-    CULI_TRY(add_alias(image, true, symbol, name, &item, err));
-    if (!params)
-        return CUL_OK;
-    cul_param *kept = culi_image_alloc(image, param_count, sizeof *kept);
-    if (!kept)
-        return culi_no_memory(err);
-    for (size_t i = 0; i < param_count; i++) {
-        kept[i] = params[i];
-        if (!keep_text(image, &kept[i].spelling) || !keep_text(image, &kept[i].name))
-            return culi_no_memory(err);
-    }
-    item->kernel.params = kept;
-    item->kernel.param_count = param_count;
-    item->kernel.checked = CUL_CHECKED_TYPES;
-    return CUL_OK;
 }

@@ -63,6 +63,8 @@ cul_kernel_info *culi_image_add_kernel(cul_image *image, const char *symbol);
 cul_status culi_image_add_variable(cul_image *image, const char *symbol, uint64_t bytes, bool is_constant,
                                    cul_error *err);
 
+cul_status culi_image_find(const cul_image *image, bool is_kernel, const char *name, culi_item **found, cul_error *err);
+
 /* Fills in `name`, demangling if the compiler gave none. Takes the image's lock. */
 const culi_item *culi_item_named(const cul_image *image, culi_item *item);
 

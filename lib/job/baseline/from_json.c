@@ -1,13 +1,9 @@
 #include "job/baseline/reader.h"
 
-#include <string.h>
-
 /* NULL unless `object` has that member, and of that kind. */
 static const culi_json *member(const culi_json *object, const char *key, culi_json_kind kind) {
-    for (uint32_t i = 0; object && object->kind == CULI_JSON_OBJECT && i < object->count; i++)
-        if (!strcmp(object->items[i].key, key))
-            return object->items[i].kind == kind ? &object->items[i] : NULL;
-    return NULL;
+    const culi_json *found = culi_json_member(object, key);
+    return found && found->kind == kind ? found : NULL;
 }
 
 static bool read_vars(culi_baseline_reader *reader, const culi_json *vars, culi_written_point *written) {

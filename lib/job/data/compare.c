@@ -86,8 +86,7 @@ static void compare_reals(comparing *job, const culi_worker *worker, const pairs
         if ((distance <= atol + rtol * fabs(want[lane]) && distance < INFINITY) || got[lane] == want[lane])
             continue;
         bool excused = expectation->equal_nan && isnan(got[lane]) && isnan(want[lane]);
-        if (!excused || (both->holds_poison && culi_poison_is_nan(job->type) &&
-                         culi_find_poison(job->type, both->got + lane * job->element_bytes, 1) == 0))
+        if (!excused || (both->holds_poison && culi_is_surely_poison(job->type, both->got + lane * job->element_bytes)))
             note_miss(job, worker, both, lane, distance);
     }
 }

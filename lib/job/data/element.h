@@ -23,6 +23,11 @@ uint32_t culi_poison_word(cul_type type);
 /* The position of the first element that holds poison, or `count`. */
 size_t culi_find_poison(cul_type type, const void *elements, size_t count);
 
+/* Never so in a type whose poison is also an ordinary value. */
+static inline bool culi_is_surely_poison(cul_type type, const void *element) {
+    return culi_poison_is_nan(type) && culi_find_poison(type, element, 1) == 0;
+}
+
 bool culi_has_nan(cul_type type, const void *elements, size_t count);
 
 /* A double that rounds to the float type `type` just as the integer itself does. */

@@ -33,7 +33,7 @@ static cul_status open_cache(culi_feed *feed, uint32_t buffer, bool sampled, cul
         for (size_t read = 0; read < uses->read_count; read++)
             buffers[listed++] = uses->reads[read];
     }
-    cul_status status = culi_cache_open(&feed->cache, feed->access, buffers, count, sampled, err);
+    cul_status status = culi_page_cache_open(&feed->cache, feed->access, buffers, count, sampled, err);
     free(buffers);
     return status;
 }
@@ -62,7 +62,7 @@ cul_status culi_feed_open(culi_feed *feed, const culi_access *access, uint32_t b
 void culi_feed_close(culi_feed *feed) {
     if (feed->data->kind == CULI_DATA_FILE)
         culi_input_close(&feed->input);
-    culi_cache_close(&feed->cache);
+    culi_page_cache_close(&feed->cache);
     for (size_t k = 0; k < CULI_MAX_WORKERS; k++)
         free(feed->producers[k]);
 }
@@ -123,7 +123,7 @@ static cul_status read_one(void *user, uint32_t buffer, uint64_t index, culi_val
     const culi_array *array = &reader->worker->access->arrays[buffer];
     const void *element;
     CULI_TRY(culi_reader_load(reader, buffer, &(culi_lanes){.first = (int64_t)index}, 1, 0, &element));
-    if (culi_poison_is_nan(array->type) && culi_find_poison(array->type, element, 1) == 0)
+    if (culi_is_surely_poison(array->type, element))
         return culi_fail(err, CUL_RULE_POISON_READ, "%s[%" PRIu64 "] is read but was never written (it holds poison)",
                          array->name, index);
     *value = culi_element_load(array->type, element);

@@ -14,7 +14,7 @@ typedef struct culi_producer {
 } culi_producer;
 
 typedef struct culi_feed {
-    culi_cache cache;
+    culi_page_cache cache;
     const culi_data *data;
     const culi_access *access;
     const culi_array *target;

@@ -1,7 +1,7 @@
 #include "job/data/input.h"
 
-#include "job/data/cache.h"
 #include "job/data/element.h"
+#include "job/data/pages.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 #include "job/data/npy.h"
 
-#include "job/nearest.h"
+#include "util/ascii.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -86,7 +86,7 @@ static cul_status read_descriptor(header_reader *reader, culi_npy *npy) {
 static cul_status read_length(header_reader *reader, uint64_t *length) {
     skip_blanks(reader);
     const char *first = reader->at;
-    for (*length = 0; reader->at < reader->end && *reader->at >= '0' && *reader->at <= '9'; reader->at++) {
+    for (*length = 0; reader->at < reader->end && culi_is_digit(*reader->at); reader->at++) {
         if (*length > INT64_MAX / 10)
             return malformed(reader, "a length below 2^63");
         *length = *length * 10 + (uint64_t)(*reader->at - '0');
@@ -153,7 +153,7 @@ static cul_status read_dictionary(header_reader *reader, culi_npy *npy) {
 
 bool culi_npy_is_named(const char *path) {
     const char *dot = strrchr(path, '.');
-    return dot && culi_lower(dot[1]) == 'n' && culi_lower(dot[2]) == 'p' && culi_lower(dot[3]) == 'y' && !dot[4];
+    return dot && culi_same_word(dot, ".npy");
 }
 
 bool culi_npy_has_magic(const void *bytes, size_t length) {

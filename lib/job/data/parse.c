@@ -1,8 +1,9 @@
 /* The grammar of expressions, and their names. */
-#include "jit/utf8.h"
 #include "job/data/node.h"
 #include "job/nearest.h"
 #include "job/parse/encoding.h"
+#include "util/ascii.h"
+#include "util/utf8.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -49,17 +50,13 @@ static const struct function {
     {"maxof", CULI_OP_MAXOF, 3}, {"count", CULI_OP_CONSTANT, 1},
 };
 
-static bool is_digit(char letter) {
-    return letter >= '0' && letter <= '9';
-}
-
 static bool is_name_letter(char letter) {
-    return (culi_lower(letter) >= 'a' && culi_lower(letter) <= 'z') || letter == '_' || is_digit(letter) ||
+    return (culi_lower(letter) >= 'a' && culi_lower(letter) <= 'z') || letter == '_' || culi_is_digit(letter) ||
            (letter & 0x80);
 }
 
 static bool starts_number(const char *text) {
-    return is_digit(text[0]) || (text[0] == '.' && is_digit(text[1]));
+    return culi_is_digit(text[0]) || (text[0] == '.' && culi_is_digit(text[1]));
 }
 
 /* The code point at `text` if it only looks like a space or a minus sign, else 0. */
@@ -122,7 +119,7 @@ static cul_status expect(expr_parser *parser, char symbol) {
 
 static cul_status take_name(expr_parser *parser, const char *wanted, word *name) {
     *name = word_at(parser->at);
-    if (!name->length || is_digit(*parser->at))
+    if (!name->length || culi_is_digit(*parser->at))
         return unexpected(parser, wanted);
     advance(parser, name->length);
     return CUL_OK;
@@ -151,7 +148,7 @@ static cul_status parse_number(expr_parser *parser, culi_node *node) {
         end++;
     culi_value value;
     CULI_TRY(culi_value_parse(start, (size_t)(end - start), &value, parser->err));
-    if (value.kind == CULI_INTEGER && digits[0] == '0' && is_digit(digits[1]))
+    if (value.kind == CULI_INTEGER && digits[0] == '0' && culi_is_digit(digits[1]))
         return refuse(parser, start, "%.*s would be octal in C; drop the leading zero", (int)(end - start), start);
     *node = culi_node_constant(value);
     advance(parser, (int)(end - start));
@@ -445,7 +442,7 @@ cul_status culi_expr_compile(culi_arena *arena, const char *text, const culi_sco
         return *expr ? CUL_OK : culi_no_memory(err);
     }
     /* The message about a lone name has quoted it already. */
-    if (!*text || is_digit(*text) || text[word_at(text).length])
+    if (!*text || culi_is_digit(*text) || text[word_at(text).length])
         culi_error_quote(err, text);
     return status;
 }

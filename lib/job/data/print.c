@@ -1,8 +1,8 @@
 #include "job/data/print.h"
 
-#include "jit/utf8.h"
 #include "job/data/element.h"
 #include "job/data/mover.h"
+#include "util/utf8.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -64,8 +64,10 @@ static cul_status print_task(culi_worker *worker, void *user) {
     CULI_TRY(culi_worker_fetch(worker, job->buffer, job->begin + first, count));
     for (size_t k = 0; k < count; k++) {
         char text[CULI_VALUE_TEXT];
-        culi_element_text(worker->access, type, worker->chunks[CULI_CHUNK_MAIN] + k * cul_type_bytes(type), text);
-        job->values[first + k] = culi_arena_text(job->arena, text, strlen(text));
+        const char *element = worker->chunks[CULI_CHUNK_MAIN] + k * cul_type_bytes(type);
+        bool is_unwritten = culi_is_surely_poison(type, element);
+        const char *shown = is_unwritten ? "unwritten" : culi_element_text(worker->access, type, element, text);
+        job->values[first + k] = culi_arena_text(job->arena, shown, strlen(shown));
         if (!job->values[first + k])
             return culi_no_memory(&worker->err);
     }

@@ -37,7 +37,7 @@ static char *memory_of(const culi_reader *reader, const culi_window *window) {
     return reader->worker->chunks[CULI_CHUNK_WINDOW + (window - reader->windows)];
 }
 
-static bool should_keep(const culi_cache *cache, const culi_cached_buffer *buffer) {
+static bool should_keep(const culi_page_cache *cache, const culi_cached_buffer *buffer) {
     return cache->holds_all && atomic_load_explicit(&buffer->direct_bytes, memory_order_relaxed) >
                                    (cache->sparse ? 1 : DIRECT_PASSES) * buffer->bytes;
 }
@@ -112,7 +112,8 @@ cul_status culi_reader_load(culi_reader *reader, uint32_t buffer, const culi_lan
                             uint64_t ahead, const void **elements) {
     int64_t least, greatest;
     culi_lanes_bounds(indices, count, &least, &greatest);
-    request wanted = {culi_cache_find(reader->cache, buffer), indices, count, (uint64_t)least, (uint64_t)greatest + 1};
+    request wanted = {culi_page_cache_find(reader->cache, buffer), indices, count, (uint64_t)least,
+                      (uint64_t)greatest + 1};
     culi_window *window = find_window(reader, &wanted);
     if (!window && ahead && is_run(reader, &wanted) && !should_keep(reader->cache, wanted.buffer) &&
         (window = spare_window(reader)))
@@ -124,5 +125,5 @@ cul_status culi_reader_load(culi_reader *reader, uint32_t buffer, const culi_lan
     if (is_lone_column(reader, &wanted))
         return read_column(reader, &wanted, elements);
     *elements = reader->packed;
-    return culi_cache_gather(reader->cache, reader->worker, wanted.buffer, indices, count, reader->packed);
+    return culi_page_cache_gather(reader->cache, reader->worker, wanted.buffer, indices, count, reader->packed);
 }

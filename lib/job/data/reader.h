@@ -5,7 +5,7 @@
 #ifndef CULI_JOB_READER_H
 #define CULI_JOB_READER_H
 
-#include "job/data/cache.h"
+#include "job/data/pages.h"
 
 typedef struct culi_window {
     const culi_cached_buffer *buffer;
@@ -15,7 +15,7 @@ typedef struct culi_window {
 } culi_window;
 
 typedef struct culi_reader {
-    culi_cache *cache;
+    culi_page_cache *cache;
     culi_worker *worker;
     culi_window windows[CULI_WINDOWS];
     uint64_t clock;

@@ -50,10 +50,4 @@ const char *culi_real_text(double real, cul_type type, char text[CULI_VALUE_TEXT
 /* Encodes a number in cul_type_bytes(type) bytes: whole and in range for an integer, rounded to even for a float. */
 cul_status culi_value_store(culi_value value, cul_type type, void *element, cul_error *err);
 
-/* Any of a type's names, in any letter case; CUL_TYPE_UNKNOWN for none. */
-cul_type culi_type_parse(const char *name);
-
-/* The name of a type that `name` may be a misspelling of, or NULL. */
-const char *culi_type_nearest(const char *name);
-
 #endif

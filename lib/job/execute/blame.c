@@ -70,9 +70,9 @@ const culi_op *culi_error_name_flights(cul_error *err, const cul_run *run) {
     const culi_op *first = NULL;
     size_t named = 0;
     for (const culi_pe *pe = run->pes; pe < run->pes + run->pe_count; pe++)
-        for (const culi_lane *lane = pe->lanes; lane < pe->lanes + run->lane_count; lane++)
-            for (uint32_t at = *lane->landed; at != lane->queued; at++) {
-                const culi_flight *flight = &lane->flights[at % CULI_MAX_FLIGHTS];
+        for (const culi_track *track = pe->tracks; track < pe->tracks + run->track_count; track++)
+            for (uint32_t at = *track->landed; at != track->queued; at++) {
+                const culi_flight *flight = &track->flights[at % CULI_MAX_FLIGHTS];
                 if (flight->op && named++ < MOST_NAMED) {
                     culi_error_append(err, "%s", first ? ", or " : "");
                     const culi_op *op = name_flight(err, pe, flight);

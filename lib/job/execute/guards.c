@@ -46,7 +46,7 @@ static bool is_part_of(const culi_pe *pe, size_t buffer, errand task) {
 static cul_status move_batch(const cul_run *run, const culi_pe *pe, size_t first, errand task, cul_error *err) {
     bool to_device = task == WRITE_ALL, has_moved = false;
     cul_context *context = pe->site->context;
-    cul_stream stream = pe->lanes->stream;
+    cul_stream stream = pe->tracks->stream;
     for (size_t buffer = first; buffer < first + CULI_GUARD_BATCH && buffer < run->plan->job->buffers.count; buffer++)
         for (size_t side = 0; side < 2 && is_part_of(pe, buffer, task); side++) {
             void *host = staging_of(pe, buffer, side), *device = guard_address(pe, buffer, side);

@@ -14,9 +14,9 @@ static bool on_progress(void *user, uint64_t done, uint64_t total) {
     return (!desc->cancel || !*desc->cancel) && !(ranks && ranks->info.spent);
 }
 
-static culi_access begin(culi_execution *execution, const culi_pe *pe, const culi_lane *lane, cul_activity activity,
+static culi_access begin(culi_execution *execution, const culi_pe *pe, const culi_track *track, cul_activity activity,
                          uint32_t buffer) {
-    culi_access access = culi_access_of(pe, lane->stream);
+    culi_access access = culi_access_of(pe, track->stream);
     access.on_progress = on_progress;
     access.user = execution;
     execution->activity = activity;
@@ -39,9 +39,9 @@ static bool fail(culi_execution *execution, const culi_pe *pe, const culi_json *
 }
 
 static cul_status initialise_buffer(culi_execution *execution, const culi_pe *pe, uint32_t index, cul_error *err) {
-    const culi_buffer *buffer = &pe->plan->buffers[index];
+    const culi_buffer_plan *buffer = &pe->plan->buffers[index];
     const culi_buffer_state *state = &pe->buffers[index];
-    culi_access access = begin(execution, pe, pe->lanes, CUL_ACTIVITY_INIT, index);
+    culi_access access = begin(execution, pe, pe->tracks, CUL_ACTIVITY_INIT, index);
     if (state->is_bound)
         return CUL_OK;
     if (buffer->init)
@@ -64,7 +64,7 @@ bool culi_host_initialise(culi_execution *execution) {
             if (initialise_buffer(execution, pe, at, &error))
                 return fail(execution, pe, source->init.json ? source->init.json : source->json, &error);
         }
-        if (culi_guards_write(run, pe, &error) || cul_stream_sync(pe->site->context, pe->lanes->stream, &error))
+        if (culi_guards_write(run, pe, &error) || cul_stream_sync(pe->site->context, pe->tracks->stream, &error))
             return culi_watch_fail(execution, NULL, &error);
     }
     return run->is_initialised = true;
@@ -102,7 +102,7 @@ static cul_status expect(culi_execution *execution, const culi_pe *pe, const cul
         if (tally->failed) /* later iterations would only repeat the news */
             return CUL_OK;
     }
-    culi_access access = begin(execution, pe, pe->lanes, CUL_ACTIVITY_CHECK, op->buffer);
+    culi_access access = begin(execution, pe, pe->tracks, CUL_ACTIVITY_CHECK, op->buffer);
     culi_comparison comparison = {0};
     cul_status status = culi_data_compare(&access, op->buffer, op->expectation, &comparison, err);
     if (status && err->rule != CUL_RULE_POISON_READ)
@@ -140,7 +140,7 @@ void culi_host_report_tallies(const culi_execution *execution) {
 }
 
 static cul_status print(culi_execution *execution, const culi_pe *pe, const culi_op *op, cul_error *err) {
-    culi_access access = begin(execution, pe, pe->lanes, CUL_ACTIVITY_CHECK, op->buffer);
+    culi_access access = begin(execution, pe, pe->tracks, CUL_ACTIVITY_CHECK, op->buffer);
     cul_outcome outcome = outcome_of(pe, op, culi_walk_iteration(pe));
     culi_arena mark = execution->arena;
     const char **values = NULL;
@@ -155,7 +155,7 @@ static cul_status print(culi_execution *execution, const culi_pe *pe, const culi
 }
 
 static cul_status save(culi_execution *execution, const culi_pe *pe, const culi_op *op, cul_error *err) {
-    culi_access access = begin(execution, pe, pe->lanes, CUL_ACTIVITY_SAVE, op->buffer);
+    culi_access access = begin(execution, pe, pe->tracks, CUL_ACTIVITY_SAVE, op->buffer);
     cul_outcome outcome = outcome_of(pe, op, culi_walk_iteration(pe));
     CULI_TRY(culi_data_save(&access, op->buffer, op->path, err));
     outcome.path = op->path;
@@ -164,13 +164,13 @@ static cul_status save(culi_execution *execution, const culi_pe *pe, const culi_
 }
 
 static cul_status fill(culi_execution *execution, const culi_pe *pe, const culi_op *op, cul_error *err) {
-    const culi_lane *lane = &pe->lanes[op->step->stream];
-    culi_access access = begin(execution, pe, lane, CUL_ACTIVITY_INIT, op->buffer);
+    const culi_track *track = &pe->tracks[op->step->stream];
+    culi_access access = begin(execution, pe, track, CUL_ACTIVITY_INIT, op->buffer);
     void *buffer = pe->addresses[op->buffer], *staging = pe->ops[op->index].staging;
     CULI_TRY(culi_data_write(&access, op->buffer, op->data, staging ? staging : buffer, err));
     if (!staging)
         return CUL_OK;
-    return cul_memory_copy(lane->context, buffer, staging, pe->plan->buffers[op->buffer].bytes, lane->stream, err);
+    return cul_memory_copy(track->context, buffer, staging, pe->plan->buffers[op->buffer].bytes, track->stream, err);
 }
 
 bool culi_host_step(culi_execution *execution, culi_pe *pe) {

@@ -7,7 +7,7 @@ enum { GUARD_STAGING = 2 * CULI_GUARD_BATCH * CULI_GUARD_BYTES, COUNTER_SPACING 
 
 #define RUN_NEW(run, problems, type, count) ((type *)culi_needed(problems, CULI_NEW(&(run)->arena, type, count)))
 
-static bool is_symmetric(const culi_buffer *buffer) {
+static bool is_symmetric(const culi_buffer_plan *buffer) {
     return culi_json_is_true(buffer->source->symmetric);
 }
 
@@ -25,14 +25,22 @@ cul_status culi_run_alloc(cul_run *run, culi_pe *pe, uint64_t bytes, void **memo
     return CUL_OK;
 }
 
+cul_status culi_run_find_pe(const cul_run *run, int number, culi_pe **pe, cul_error *err) {
+    size_t local = (size_t)number - (size_t)run->pes->number;
+    if (local >= run->pe_count)
+        return culi_fail(err, CUL_RULE_USAGE, "PE %d is not among this run's %zu", number, run->pe_count);
+    *pe = &run->pes[local];
+    return CUL_OK;
+}
+
 static bool needs_world(const cul_plan *plan) {
     bool needed = false;
     for (size_t at = 0; plan->pe_count > 1 && !plan->ranks && at < plan->job->buffers.count; at++)
         needed |= culi_json_is_true(plan->pes->buffers[at].source->concurrent); /* for its check of hardware queues */
     for (size_t at = 0; at < plan->job->buffers.count; at++)
         needed |= is_symmetric(&plan->pes->buffers[at]);
-    for (const culi_unit *unit = plan->units; unit; unit = unit->next)
-        needed |= cul_image_describe(unit->image)->needs_world;
+    for (const culi_module_plan *module = plan->modules; module; module = module->next)
+        needed |= cul_image_describe(module->image)->needs_world;
     return needed;
 }
 
@@ -42,7 +50,7 @@ static bool create_world(cul_run *run, const cul_run_desc *desc, culi_problems *
     uint64_t heap = cul_symmetric_footprint(1, 0), largest = 0;
     const culi_json *largest_buffer = NULL;
     for (size_t at = 0; at < plan->job->buffers.count; at++) {
-        const culi_buffer *buffer = &plan->pes->buffers[at];
+        const culi_buffer_plan *buffer = &plan->pes->buffers[at];
         if (!is_symmetric(buffer))
             continue;
         if (__builtin_add_overflow(heap, cul_symmetric_footprint(buffer->bytes, guard_bytes(run)), &heap))
@@ -53,7 +61,7 @@ static bool create_world(cul_run *run, const cul_run_desc *desc, culi_problems *
     cul_error error;
     /* The job's own deadline comes first, since it can name the step as well. */
     if (cul_world_create(CUL_DESC(cul_world_desc, .contexts = desc->contexts, .context_count = run->site_count,
-                                  .pes = plan->pe_count, .streams_per_pe = (int)run->lane_count, .heap_bytes = heap,
+                                  .pes = plan->pe_count, .streams_per_pe = (int)run->track_count, .heap_bytes = heap,
                                   .timeout_ms = plan->timeout_ms + WAIT_GRACE_MS, .kernels_only = true,
                                   .ranks = plan->ranks),
                          &run->world, &error) == CUL_OK)
@@ -73,25 +81,25 @@ static cul_status open_site(const cul_run *run, culi_site *site, cul_error *err)
     for (int pe = 0; pe < plan->pe_count; pe++)
         for (size_t at = 0; at < plan->job->buffers.count; at++)
             largest = plan->pes[pe].buffers[at].bytes > largest ? plan->pes[pe].buffers[at].bytes : largest;
-    size_t counters = (size_t)plan->pe_count * run->lane_count * COUNTER_SPACING;
+    size_t counters = (size_t)plan->pe_count * run->track_count * COUNTER_SPACING;
     CULI_TRY(cul_pinned_alloc(site->context, GUARD_STAGING + counters, (void **)&site->pinned, err));
     memset(site->pinned + GUARD_STAGING, 0, counters);
     return culi_mover_create(site->context, largest, &site->mover, err);
 }
 
-static cul_status open_lanes(const cul_run *run, culi_pe *pe, cul_error *err) {
+static cul_status open_tracks(const cul_run *run, culi_pe *pe, cul_error *err) {
     cul_context *context = pe->site->context;
-    for (size_t at = 0; at < run->lane_count; at++) {
-        culi_lane *lane = &pe->lanes[at];
-        size_t counter = (size_t)pe->number * run->lane_count + at;
-        lane->context = context;
-        lane->landed = (volatile uint32_t *)(pe->site->pinned + GUARD_STAGING + counter * COUNTER_SPACING);
+    for (size_t at = 0; at < run->track_count; at++) {
+        culi_track *track = &pe->tracks[at];
+        size_t counter = (size_t)pe->number * run->track_count + at;
+        track->context = context;
+        track->landed = (volatile uint32_t *)(pe->site->pinned + GUARD_STAGING + counter * COUNTER_SPACING);
         if (at == 0 && run->world)
-            lane->own = cul_world_stream(run->world, pe->number);
+            track->own = cul_world_stream(run->world, pe->number);
         else
-            CULI_TRY(cul_stream_create(context, 0, &lane->own, err));
-        lane->stream = lane->own;
-        CULI_TRY(cul_event_create(context, false, &lane->event, err));
+            CULI_TRY(cul_stream_create(context, 0, &track->own, err));
+        track->stream = track->own;
+        CULI_TRY(cul_event_create(context, false, &track->event, err));
     }
     for (size_t at = 0; at < run->plan->job->signal_count; at++)
         CULI_TRY(cul_event_create(context, false, &pe->signals[at], err));
@@ -106,14 +114,14 @@ static bool open_pe(cul_run *run, culi_pe *pe, culi_problems *problems) {
     pe->poisoned = RUN_NEW(run, problems, bool, job->buffers.count);
     pe->buffers = RUN_NEW(run, problems, culi_buffer_state, job->buffers.count);
     pe->ops = RUN_NEW(run, problems, culi_op_state, pe->plan->op_count);
-    pe->lanes = RUN_NEW(run, problems, culi_lane, run->lane_count);
+    pe->tracks = RUN_NEW(run, problems, culi_track, run->track_count);
     pe->signals = RUN_NEW(run, problems, cul_event, job->signal_count);
     if (problems->status)
         return false;
-    if (open_lanes(run, pe, &error))
+    if (open_tracks(run, pe, &error))
         return culi_problem_from(problems, NULL, &error);
     for (size_t at = 0; at < job->module_count; at++) {
-        const cul_image *image = pe->plan->units[at]->image;
+        const cul_image *image = pe->plan->modules[at]->image;
         if (run->world ? cul_world_load(run->world, pe->number, image, &pe->modules[at], &error)
                        : cul_module_load(pe->site->context, image, &pe->modules[at], &error))
             return culi_problem_from(problems, &job->modules[at].json->place, &error);
@@ -123,15 +131,14 @@ static bool open_pe(cul_run *run, culi_pe *pe, culi_problems *problems) {
 
 static cul_status bind_buffer(cul_run *run, const cul_binding *binding, cul_error *err) {
     const culi_job_buffer *source;
-    culi_pe *pe = run->pes;
+    culi_pe *pe;
     CULI_TRY(culi_job_find_buffer(run->plan->job, binding->buffer, &source, err));
-    const culi_buffer *buffer = &pe->plan->buffers[source->index];
+    CULI_TRY(culi_run_find_pe(run, binding->pe, &pe, err));
+    const culi_buffer_plan *buffer = &pe->plan->buffers[source->index];
     size_t element = cul_type_bytes(pe->plan->arrays[source->index].type);
-    if (run->plan->pe_count > 1 || is_symmetric(buffer) || buffer->symbol || pe->buffers[source->index].is_bound)
+    if (is_symmetric(buffer) || buffer->symbol || pe->buffers[source->index].is_bound)
         return culi_fail(err, CUL_RULE_USAGE,
-                         "\"%s\" cannot be bound: that takes a job of one PE, and a buffer that is not symmetric, a "
-                         "symbol or bound already",
-                         binding->buffer);
+                         "\"%s\" cannot be bound, since it is symmetric, a symbol or bound already", binding->buffer);
     if (binding->bytes < buffer->bytes || (!binding->address && buffer->bytes))
         return culi_fail(err, CUL_RULE_BUFFER_SIZE, "\"%s\" needs %" PRIu64 " bytes, but is bound to %zu at %p",
                          binding->buffer, buffer->bytes, binding->bytes, binding->address);
@@ -144,7 +151,7 @@ static cul_status bind_buffer(cul_run *run, const cul_binding *binding, cul_erro
 }
 
 static cul_status place_symbol(cul_run *run, culi_pe *pe, size_t index, cul_error *err) {
-    const culi_buffer *buffer = &pe->plan->buffers[index];
+    const culi_buffer_plan *buffer = &pe->plan->buffers[index];
     cul_context *context = pe->site->context;
     size_t bytes;
     CULI_TRY(cul_module_symbol(pe->modules[buffer->module], buffer->symbol, &pe->addresses[index], &bytes, err));
@@ -154,12 +161,12 @@ static cul_status place_symbol(cul_run *run, culi_pe *pe, size_t index, cul_erro
     if (buffer->init)
         return CUL_OK;
     CULI_TRY(culi_run_alloc(run, pe, bytes, &pe->buffers[index].initial, err));
-    CULI_TRY(cul_memory_copy(context, pe->buffers[index].initial, pe->addresses[index], bytes, pe->lanes->own, err));
-    return cul_stream_sync(context, pe->lanes->own, err);
+    CULI_TRY(cul_memory_copy(context, pe->buffers[index].initial, pe->addresses[index], bytes, pe->tracks->own, err));
+    return cul_stream_sync(context, pe->tracks->own, err);
 }
 
 static cul_status place_buffer(cul_run *run, culi_pe *pe, size_t index, cul_error *err) {
-    const culi_buffer *buffer = &pe->plan->buffers[index];
+    const culi_buffer_plan *buffer = &pe->plan->buffers[index];
     const culi_array *array = &pe->plan->arrays[index];
     culi_buffer_state *state = &pe->buffers[index];
     uint64_t guard = guard_bytes(run);
@@ -205,7 +212,7 @@ bool culi_run_load(cul_run *run, const cul_run_desc *desc, culi_problems *proble
     const cul_plan *plan = run->plan;
     size_t site_count = desc->context_count < (size_t)plan->pe_count ? desc->context_count : (size_t)plan->pe_count;
     cul_error error;
-    run->lane_count = plan->job->streams.count;
+    run->track_count = plan->job->streams.count;
     run->sites = RUN_NEW(run, problems, culi_site, site_count);
     run->pes = RUN_NEW(run, problems, culi_pe, (size_t)plan->pe_count);
     if (!run->sites || !run->pes)

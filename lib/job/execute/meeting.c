@@ -43,7 +43,7 @@ static bool complete_puts(culi_execution *execution) {
     const cul_run *run = execution->run;
     cul_error error;
     return !run->world ||
-           (culi_watch_check(execution, culi_nvshmem_quiet(run->plan->ranks->nvshmem, run->pes->lanes->stream, &error),
+           (culi_watch_check(execution, culi_nvshmem_quiet(run->plan->ranks->nvshmem, run->pes->tracks->stream, &error),
                              &error) &&
             culi_watch_empty(execution));
 }

@@ -3,6 +3,7 @@
 #include "job/problems.h"
 #include "job/report/report.h"
 #include "symm/ranks/ranks.h"
+#include "util/ascii.h"
 
 #include <culaunch/job.h>
 
@@ -39,7 +40,7 @@ static bool has_problem(const cul_report *report, const cul_problem *wanted) {
 
 static bool names_pe(const char *message, int pe) {
     for (const char *at = message; (at = strstr(at, "PE ")); at++)
-        if (at[3] >= '0' && at[3] <= '9' && strtol(at + 3, NULL, 10) == pe)
+        if (culi_is_digit(at[3]) && strtol(at + 3, NULL, 10) == pe)
             return true;
     return false;
 }
@@ -94,7 +95,7 @@ static bool add_absences(const merger *state) {
                            (int)peer->exit_code);
         else
             culi_error_set(&error, CUL_RULE_RANK_LATE, "PE %d has stopped answering, and gave no report", rank);
-        cul_report_add_error(state->merged, NULL, &error);
+        cul_report_add_error(state->merged, &error, NULL);
         any = true;
     }
     return any;

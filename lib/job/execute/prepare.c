@@ -1,6 +1,7 @@
 /* Makes each op ready to be queued with one call. */
 #include "core/module.h"
 #include "job/execute/run.h"
+#include "symm/stack.h"
 
 /* Past this, a fill's data are made by the host when the step comes, and take no device memory beforehand. */
 enum { MOST_STAGED_BYTES = 256 << 20, STAGING_GRANULE = 4096 };
@@ -19,8 +20,8 @@ static cul_status encode_map(cul_run *run, culi_pe *pe, const culi_patch *patch,
     void *memory;
     CULI_TRY(culi_run_alloc(run, pe, sizeof map, &memory, err));
     memcpy(value, &memory, sizeof memory);
-    CULI_TRY(cul_memory_copy(context, memory, &map, sizeof map, pe->lanes->own, err));
-    return cul_stream_sync(context, pe->lanes->own, err);
+    CULI_TRY(cul_memory_copy(context, memory, &map, sizeof map, pe->tracks->own, err));
+    return cul_stream_sync(context, pe->tracks->own, err);
 }
 
 static cul_status apply_patch(cul_run *run, culi_pe *pe, const culi_patch *patch, char *values, cul_error *err) {
@@ -38,7 +39,7 @@ static cul_status apply_patch(cul_run *run, culi_pe *pe, const culi_patch *patch
 static cul_status prepare_launch(cul_run *run, culi_pe *pe, const culi_op *op, culi_arena *scratch, cul_error *err) {
     const culi_launch_plan *launch = op->launch;
     cul_launch_desc desc = launch->desc;
-    const cul_image *image = pe->plan->units[launch->module]->image;
+    const cul_image *image = pe->plan->modules[launch->module]->image;
     if (desc.sync_domain && !run->plan->ranks && cul_image_describe(image)->needs_world)
         return culi_fail(err, CUL_RULE_ATTRIBUTE,
                          "signals between PEs on one GPU are ordered only within one memory-sync domain; leave "
@@ -77,7 +78,7 @@ static cul_status prepare_fill(cul_run *run, culi_pe *pe, const culi_op *op, voi
         return CUL_OK;
     run->staged_bytes += bytes + STAGING_GRANULE;
     state->is_staged = true;
-    culi_access access = culi_access_of(pe, pe->lanes->own);
+    culi_access access = culi_access_of(pe, pe->tracks->own);
     CULI_TRY(culi_run_alloc(run, pe, bytes, &state->staging, err));
     return culi_data_write(&access, op->buffer, op->data, state->staging, err);
 }

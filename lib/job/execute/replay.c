@@ -60,15 +60,15 @@ static uint64_t iterations_in_graph(const cul_run *run, const culi_pe *pe, const
 
 static cul_status capture(cul_run *run, culi_pe *pe, const culi_op *op, cul_error *err) {
     culi_op_state *state = &pe->ops[op->index];
-    const culi_lane *lane = &pe->lanes[op->step->stream];
-    CULI_TRY(cul_graph_begin(lane->context, lane->own, err));
+    const culi_track *track = &pe->tracks[op->step->stream];
+    CULI_TRY(cul_graph_begin(track->context, track->own, err));
     cul_status status = CUL_OK;
     culi_walk_begin(pe, op, state->graph_iterations, (culi_step_span){0, op->step->body.count});
     for (culi_progress progress = CULI_MOVED; !status && progress == CULI_MOVED;)
         status = culi_walk_advance(run, pe, CULI_CAPTURED, &progress, err);
     if (status)
-        cul_graph_end(lane->context, lane->own, NULL, NULL);
-    return status ? status : cul_graph_end(lane->context, lane->own, &state->graph, err);
+        cul_graph_end(track->context, track->own, NULL, NULL);
+    return status ? status : cul_graph_end(track->context, track->own, &state->graph, err);
 }
 
 bool culi_run_capture(cul_run *run, culi_problems *problems) {

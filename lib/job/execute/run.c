@@ -54,10 +54,10 @@ static void destroy_pe(const cul_run *run, const culi_pe *pe) {
         cul_memory_free(context, allocation->memory);
     for (size_t at = 0; pe->signals && at < job->signal_count; at++)
         cul_event_destroy(context, pe->signals[at]);
-    for (size_t at = 0; pe->lanes && at < run->lane_count; at++) {
-        cul_event_destroy(context, pe->lanes[at].event);
+    for (size_t at = 0; pe->tracks && at < run->track_count; at++) {
+        cul_event_destroy(context, pe->tracks[at].event);
         if (at > 0 || !run->world)
-            cul_stream_destroy(context, pe->lanes[at].own);
+            cul_stream_destroy(context, pe->tracks[at].own);
     }
     for (size_t at = 0; pe->modules && !run->world && at < job->module_count; at++)
         cul_module_destroy(pe->modules[at]);
@@ -95,12 +95,11 @@ cul_status cul_run_buffer(const cul_run *run, const char *name, int pe, void **a
     const culi_job_buffer *buffer;
     CULI_REQUIRE(err, run);
     CULI_REQUIRE(err, address);
-    size_t local = (size_t)pe - (size_t)run->pes->number;
+    culi_pe *owner;
     CULI_TRY(culi_job_find_buffer(run->plan->job, name, &buffer, err));
-    if (local >= run->pe_count)
-        return culi_fail(err, CUL_RULE_USAGE, "PE %d is not among this run's %zu", pe, run->pe_count);
-    *address = run->pes[local].addresses[buffer->index];
+    CULI_TRY(culi_run_find_pe(run, pe, &owner, err));
+    *address = owner->addresses[buffer->index];
     if (bytes)
-        *bytes = run->pes[local].plan->buffers[buffer->index].bytes;
+        *bytes = owner->plan->buffers[buffer->index].bytes;
     return CUL_OK;
 }

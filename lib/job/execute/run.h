@@ -32,7 +32,7 @@ typedef struct culi_frame {
 } culi_frame;
 
 /* One stream of one PE. The device counts finished flights into host memory, which outlasts a fault. */
-typedef struct culi_lane {
+typedef struct culi_track {
     cul_context *context;
     cul_stream own;    /* made for the job */
     cul_stream stream; /* in use: that, or the caller's */
@@ -43,7 +43,7 @@ typedef struct culi_lane {
     bool has_waited;     /* since its latest flight */
     culi_flight flights[CULI_MAX_FLIGHTS];
     culi_frame frames[CULI_MAX_REPEAT_DEPTH + 1]; /* of the repeats whose own stream this is, by depth */
-} culi_lane;
+} culi_track;
 
 /* The launches, each step once, that may be to blame for something. */
 typedef struct culi_suspects {
@@ -72,7 +72,7 @@ typedef struct culi_buffer_state {
 typedef struct culi_site {
     cul_context *context;
     culi_mover *mover;
-    char *pinned; /* the staging of guards, then the lanes' counters */
+    char *pinned; /* the staging of guards, then the tracks' counters */
 } culi_site;
 
 typedef struct culi_allocation {
@@ -89,7 +89,7 @@ typedef struct culi_pe {
     bool *poisoned;
     culi_buffer_state *buffers;
     culi_op_state *ops;
-    culi_lane *lanes;
+    culi_track *tracks;
     cul_event *signals;
     culi_allocation *allocations;
 
@@ -101,11 +101,11 @@ typedef struct culi_pe {
 struct cul_run {
     const cul_plan *plan;
     culi_arena arena;
-    size_t site_count, pe_count, lane_count; /* the PEs are this process's */
+    size_t site_count, pe_count, track_count; /* the PEs are this process's */
     culi_site *sites;
     culi_pe *pes;
     cul_world *world;
-    culi_lane caller; /* the caller's stream, where no lane takes it over */
+    culi_track caller; /* the caller's stream, where no track takes it over */
     bool has_guards, is_initialised;
     bool is_stuck; /* a kernel may be running for ever */
     uint64_t staged_bytes;
@@ -119,6 +119,7 @@ struct cul_run {
 
 /* load.c */
 cul_status culi_run_alloc(cul_run *run, culi_pe *pe, uint64_t bytes, void **memory, cul_error *err);
+cul_status culi_run_find_pe(const cul_run *run, int number, culi_pe **pe, cul_error *err);
 bool culi_run_load(cul_run *run, const cul_run_desc *desc, culi_problems *problems);
 
 static inline culi_access culi_access_of(const culi_pe *pe, cul_stream stream) {
@@ -191,7 +192,7 @@ static inline int64_t culi_walk_iteration(const culi_pe *pe) {
 
 /* queue.c */
 
-cul_status culi_queue_wait(culi_lane *lane, cul_event event, cul_error *err);
+cul_status culi_queue_wait(culi_track *track, cul_event event, cul_error *err);
 
 /* These order the stream `hub` after `streams`, and the reverse. */
 cul_status culi_queue_gather(culi_pe *pe, uint32_t hub, uint64_t streams, cul_error *err);
@@ -201,7 +202,7 @@ cul_status culi_queue_scatter(culi_pe *pe, uint32_t hub, uint64_t streams, cul_e
 cul_status culi_queue_op(cul_run *run, culi_pe *pe, culi_mode mode, bool *queued, cul_error *err);
 cul_status culi_queue_graph(culi_pe *pe, const culi_frame *frame, culi_mode mode, bool *queued, cul_error *err);
 
-/* These order all PEs' "main" after the caller's stream, the reverse, and all lanes after each other. */
+/* These order all PEs' "main" after the caller's stream, the reverse, and all tracks after each other. */
 cul_status culi_queue_fork(cul_run *run, cul_stream stream, cul_error *err);
 cul_status culi_queue_join(cul_run *run, cul_error *err);
 cul_status culi_queue_barrier(cul_run *run, cul_error *err);

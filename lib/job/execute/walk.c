@@ -25,7 +25,7 @@ static void seek(culi_frame *frame, uint64_t streams, size_t from) {
 
 static culi_frame *open_frame(culi_pe *pe, uint32_t depth, const culi_op *repeat, uint64_t iterations,
                               culi_step_span span) {
-    culi_frame *frame = &pe->lanes[repeat->step->stream].frames[depth];
+    culi_frame *frame = &pe->tracks[repeat->step->stream].frames[depth];
     *frame = (culi_frame){.repeat = repeat, .depth = depth, .end = iterations, .span = span};
     return frame;
 }
@@ -37,10 +37,10 @@ void culi_walk_begin(culi_pe *pe, const culi_op *repeat, uint64_t iterations, cu
 
 static cul_status pass(culi_pe *pe, culi_frame *frame, const culi_op *op, cul_error *err) {
     const culi_job_step *step = op->step;
-    const culi_lane *lane = &pe->lanes[step->stream];
+    const culi_track *track = &pe->tracks[step->stream];
     frame->entered &= ~(UINT64_C(1) << step->stream);
     seek(frame, streams_of(step), (size_t)(op - frame->body) + 1);
-    return step->signal ? cul_event_record(lane->context, pe->signals[step->signal - 1], lane->stream, err) : CUL_OK;
+    return step->signal ? cul_event_record(track->context, pe->signals[step->signal - 1], track->stream, err) : CUL_OK;
 }
 
 cul_status culi_walk_pass(culi_pe *pe, cul_error *err) {
@@ -68,7 +68,7 @@ static cul_status enter(culi_pe *pe, culi_frame *frame, const culi_op *op, cul_e
         open_frame(pe, frame->depth + 1, op, op->repeat->count, (culi_step_span){0, step->body.count});
     for (const culi_job_wait *wait = step->waits; wait; wait = wait->next)
         if (place_of(wait->step) >= frame->span.begin)
-            CULI_TRY(culi_queue_wait(&pe->lanes[step->stream], pe->signals[wait->step->signal - 1], err));
+            CULI_TRY(culi_queue_wait(&pe->tracks[step->stream], pe->signals[wait->step->signal - 1], err));
     return CUL_OK;
 }
 
@@ -84,7 +84,7 @@ static cul_status advance_frame(walker *walk, culi_frame *frame, cul_error *err)
 static cul_status advance_op(walker *walk, culi_frame *frame, const culi_op *op, cul_error *err) {
     culi_pe *pe = walk->pe;
     const culi_job_step *step = op->step;
-    culi_lane *lane = &pe->lanes[step->stream];
+    culi_track *track = &pe->tracks[step->stream];
     bool can_go = true;
     if (!(frame->entered >> step->stream & 1))
         CULI_TRY(enter(pe, frame, op, err));
@@ -95,12 +95,12 @@ static cul_status advance_op(walker *walk, culi_frame *frame, const culi_op *op,
         return CUL_OK;
     }
     if (culi_is_host_fill(pe, op)) {
-        CULI_TRY(cul_stream_query(lane->context, lane->stream, &can_go, err));
+        CULI_TRY(cul_stream_query(track->context, track->stream, &can_go, err));
         walk->progress = can_go ? CULI_AT_HOST : CULI_HELD;
         return CUL_OK;
     }
     if (!op->skipped && step->kind == CUL_STEP_REPEAT) {
-        CULI_TRY(advance_frame(walk, &lane->frames[frame->depth + 1], err));
+        CULI_TRY(advance_frame(walk, &track->frames[frame->depth + 1], err));
         if (walk->progress != CULI_FINISHED)
             return CUL_OK;
         CULI_TRY(culi_queue_scatter(pe, step->stream, step->streams, err));

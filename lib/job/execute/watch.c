@@ -11,12 +11,12 @@ void culi_watch_start(culi_execution *execution) {
     execution->deadline = culi_now() + (int64_t)execution->run->plan->timeout_ms * CULI_MILLISECOND;
 }
 
-static cul_status query_lanes(const cul_run *run, bool *all_empty, cul_error *err) {
+static cul_status query_tracks(const cul_run *run, bool *all_empty, cul_error *err) {
     *all_empty = true;
     for (const culi_pe *pe = run->pes; pe < run->pes + run->pe_count; pe++)
-        for (const culi_lane *lane = pe->lanes; lane < pe->lanes + run->lane_count; lane++) {
+        for (const culi_track *track = pe->tracks; track < pe->tracks + run->track_count; track++) {
             bool empty = false;
-            CULI_TRY(cul_stream_query(lane->context, lane->stream, &empty, err));
+            CULI_TRY(cul_stream_query(track->context, track->stream, &empty, err));
             *all_empty &= empty;
         }
     return CUL_OK;
@@ -25,7 +25,7 @@ static cul_status query_lanes(const cul_run *run, bool *all_empty, cul_error *er
 /* Of empty or faulted streams. The driver writes out what kernels printed only when it is asked to wait. */
 static cul_status flush_output(const cul_run *run, cul_error *err) {
     for (size_t at = 0; at < run->site_count; at++)
-        CULI_TRY(cul_stream_sync(run->pes[at].lanes->context, run->pes[at].lanes->stream, err));
+        CULI_TRY(cul_stream_sync(run->pes[at].tracks->context, run->pes[at].tracks->stream, err));
     return CUL_OK;
 }
 
@@ -35,7 +35,7 @@ static void settle(cul_run *run, int64_t until) {
     bool empty = false;
     cul_status status = CUL_OK;
     for (int64_t start = culi_now(), now = start;; now = culi_now()) {
-        status = query_lanes(run, &empty, NULL);
+        status = query_tracks(run, &empty, NULL);
         if (status == CUL_FAULT || (!status && empty) || now >= until || (status && now - start > SETTLING))
             break;
         culi_pause_after(now - start);
@@ -89,11 +89,11 @@ static void show_progress(const culi_execution *execution) {
     const culi_job_step *step = pe->outermost && pe->op ? pe->op->step : NULL;
     while (step && step->parent->parent)
         step = step->parent;
-    const culi_frame *frame = step && step->kind == CUL_STEP_REPEAT ? &pe->lanes[step->stream].frames[1] : NULL;
+    const culi_frame *frame = step && step->kind == CUL_STEP_REPEAT ? &pe->tracks[step->stream].frames[1] : NULL;
     const char *subject = "repeat";
-    for (const culi_lane *lane = pe->lanes; lane < pe->lanes + execution->run->lane_count; lane++) {
-        uint32_t landed = *lane->landed;
-        const culi_op *op = landed != lane->queued ? lane->flights[landed % CULI_MAX_FLIGHTS].op : NULL;
+    for (const culi_track *track = pe->tracks; track < pe->tracks + execution->run->track_count; track++) {
+        uint32_t landed = *track->landed;
+        const culi_op *op = landed != track->queued ? track->flights[landed % CULI_MAX_FLIGHTS].op : NULL;
         subject = op && op->subject && !frame ? op->subject : subject;
     }
     execution->desc.on_progress(execution->desc.user, CUL_ACTIVITY_STEP, subject, frame ? frame->iteration : 0,
@@ -118,7 +118,7 @@ static bool look_at_ranks(culi_execution *execution, bool is_empty) {
 static bool look(culi_execution *execution, bool *empty) {
     const cul_run *run = execution->run;
     cul_error error;
-    if (query_lanes(run, empty, &error) || (run->world && cul_world_status(run->world, &error)))
+    if (query_tracks(run, empty, &error) || (run->world && cul_world_status(run->world, &error)))
         return culi_watch_fail(execution, NULL, &error);
     if (run->plan->ranks && !look_at_ranks(execution, *empty))
         return false;

@@ -67,7 +67,7 @@ static bool parse_object(culi_parser *parser, const culi_json *json, culi_job_ar
         return parse_tensor_map(parser, member, arg);
     if (culi_same_word(member->key, "struct"))
         return culi_check_form(parser, member, "\"struct\"", CULI_JSON_LIST) && culi_parse_args(parser, member, arg);
-    if (!strchr(member->key, '{') && culi_type_parse(member->key) == CUL_TYPE_UNKNOWN)
+    if (!strchr(member->key, '{') && cul_type_parse(member->key) == CUL_TYPE_UNKNOWN)
         return unknown_form(parser, member);
     arg->type = member;
     return culi_check_form(parser, member, "a typed argument", CULI_FORM_DATA & ~CULI_JSON_OBJECT) &&

@@ -1,31 +1,19 @@
 #include "job/parse/encoding.h"
 
 #include "core/file.h"
-#include "jit/utf8.h"
+#include "util/utf8.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static cul_status from_utf16(culi_arena *arena, const unsigned char *data, size_t bytes, culi_text *text,
-                             cul_error *err) {
-    size_t high = data[0] == 0xff, length = 0;
+static cul_status from_utf16(culi_arena *arena, const char *data, size_t bytes, culi_text *text, cul_error *err) {
     char *utf8 = CULI_NEW(arena, char, bytes / 2 * 3 + 1);
     if (!utf8)
         return culi_no_memory(err);
-    for (size_t at = 2; at < bytes; at += 2) {
-        uint32_t code = at + 1 < bytes ? (uint32_t)data[at + high] << 8 | data[at + 1 - high] : 0xdc00;
-        uint32_t next = at + 3 < bytes ? (uint32_t)data[at + 2 + high] << 8 | data[at + 3 - high] : 0;
-        if (code >> 10 == 0x36 && next >> 10 == 0x37) {
-            code = 0x10000 + ((code & 0x3ff) << 10 | (next & 0x3ff));
-            at += 2;
-        }
-        if (culi_is_surrogate(code))
-            return culi_fail(err, CUL_RULE_JOB_ENCODING, "the UTF-16 text has half a character at byte %zu", at);
-        length += culi_utf8_write(code, utf8 + length);
-    }
     text->bytes = utf8;
-    text->length = length;
-    return CUL_OK;
+    size_t fault = culi_utf8_from_utf16(data, bytes, utf8, &text->length);
+    return fault ? culi_fail(err, CUL_RULE_JOB_ENCODING, "the UTF-16 text has half a character at byte %zu", fault)
+                 : CUL_OK;
 }
 
 static bool starts_with(const char *data, size_t bytes, const char *mark, size_t length) {
@@ -35,8 +23,8 @@ static bool starts_with(const char *data, size_t bytes, const char *mark, size_t
 cul_status culi_text_decode(culi_arena *arena, const char *data, size_t bytes, culi_text *text, cul_error *err) {
     if (starts_with(data, bytes, "\xff\xfe\0\0", 4) || starts_with(data, bytes, "\0\0\xfe\xff", 4))
         return culi_fail(err, CUL_RULE_JOB_ENCODING, "the file is UTF-32; save it as UTF-8");
-    if (starts_with(data, bytes, "\xff\xfe", 2) || starts_with(data, bytes, "\xfe\xff", 2))
-        return from_utf16(arena, (const unsigned char *)data, bytes, text, err);
+    if (culi_is_utf16(data, bytes))
+        return from_utf16(arena, data, bytes, text, err);
     if (bytes >= 2 && (!data[0] || !data[1]))
         return culi_fail(err, CUL_RULE_JOB_ENCODING,
                          "the file is binary, or UTF-16 with no byte order mark; save it as UTF-8");

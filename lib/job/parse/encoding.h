@@ -1,8 +1,8 @@
 #ifndef CULI_JOB_ENCODING_H
 #define CULI_JOB_ENCODING_H
 
-#include "job/arena.h"
 #include "job/problems.h"
+#include "util/arena.h"
 
 enum { CULI_MAX_JSON_BYTES = 64 << 20 };
 

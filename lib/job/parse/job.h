@@ -8,6 +8,7 @@
 #include "job/data/value.h"
 #include "job/names.h"
 #include "job/parse/json.h"
+#include "util/ascii.h"
 
 #include <culaunch/job.h>
 
@@ -121,9 +122,6 @@ struct cul_job {
     culi_step_span timed;                 /* of the root's body */
     cul_error error;                      /* the first, in a job that was loaded in part; else its status is CUL_OK */
 };
-
-/* Whether two ASCII words are the same but for letter case, in any locale. */
-bool culi_same_word(const char *first, const char *second);
 
 cul_status culi_job_find_buffer(const cul_job *job, const char *name, const culi_job_buffer **buffer, cul_error *err);
 

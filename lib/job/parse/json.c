@@ -69,6 +69,13 @@ const culi_json *culi_json_parse(culi_arena *arena, culi_problems *problems) {
     return root;
 }
 
+const culi_json *culi_json_member(const culi_json *object, const char *key) {
+    for (size_t at = 0; object && object->kind == CULI_JSON_OBJECT && at < object->count; at++)
+        if (strcmp(object->items[at].key, key) == 0)
+            return &object->items[at];
+    return NULL;
+}
+
 const char *culi_json_kind_name(culi_json_kind kind) {
     switch (kind) {
     case CULI_JSON_NULL: return "null";

@@ -2,8 +2,8 @@
 #ifndef CULI_JOB_JSON_H
 #define CULI_JOB_JSON_H
 
-#include "job/arena.h"
 #include "job/problems.h"
+#include "util/arena.h"
 
 /* Bits, so that they add up to the forms that a key accepts. */
 typedef enum culi_json_kind {
@@ -27,6 +27,9 @@ typedef struct culi_json {
 
 /* Parses problems->text, which must outlive the tree. NULL after a problem. */
 const culi_json *culi_json_parse(culi_arena *arena, culi_problems *problems);
+
+/* NULL unless `object` is one and has exactly that key. */
+const culi_json *culi_json_member(const culi_json *object, const char *key);
 
 /* Such as "a list", for messages. */
 const char *culi_json_kind_name(culi_json_kind kind);

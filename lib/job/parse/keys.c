@@ -1,21 +1,12 @@
 /* Checks of an object's keys and of the forms of their values. */
 #include "job/nearest.h"
 #include "job/parse/parser.h"
+#include "util/ascii.h"
 
 #include <stdio.h>
 #include <string.h>
 
 enum { MOST_KEYS = 32 };
-
-static int lower(char byte) {
-    return byte >= 'A' && byte <= 'Z' ? byte - 'A' + 'a' : byte;
-}
-
-bool culi_same_word(const char *first, const char *second) {
-    while (*first && lower(*first) == lower(*second))
-        first++, second++;
-    return !*first && !*second;
-}
 
 static bool wrong_form(culi_parser *parser, const culi_json *value, const char *what, unsigned forms) {
     cul_error error;
@@ -124,7 +115,7 @@ int culi_read_choice(culi_parser *parser, const culi_json *value, const char *co
 
 bool culi_check_identifier(culi_parser *parser, const char *name, const culi_place *place, const char *what) {
     size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789");
-    if (length && !name[length] && (*name < '0' || *name > '9'))
+    if (length && !name[length] && !culi_is_digit(*name))
         return true;
     return culi_problem(&parser->problems, place, CUL_RULE_KEY_VALUE,
                         "\"%.200s\" cannot name %s; use letters, digits and _, and start with no digit", name, what);

@@ -1,7 +1,7 @@
 #include "job/parse/scan.h"
 
-#include "jit/utf8.h"
 #include "job/parse/encoding.h"
+#include "util/utf8.h"
 
 #include <stdlib.h>
 #include <string.h>

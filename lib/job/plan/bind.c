@@ -224,8 +224,9 @@ static cul_status check_pointees(binder *at, const culi_operand *operand, const 
     if (arg->pointee != CUL_TYPE_PTR || !at->param || at->param->pointee.type != CUL_TYPE_PTR)
         return CUL_OK;
     const culi_pe_plan *pe = at->planner->pe;
-    for (const culi_pointee *to = pe->buffers[operand->value.buffer].pointees; to; to = to->next) {
-        const culi_array *array = &pe->arrays[to->buffer];
+    const culi_buffer_plan *pointers = &pe->buffers[operand->value.buffer];
+    for (size_t to = 0; to < pointers->pointees.count; to++) {
+        const culi_array *array = &pe->arrays[culi_pointee_at(pointers, to)];
         if (!culi_pointee_fits(&at->param->inner, array->type))
             return culi_fail(&at->error, CUL_RULE_ARG_TYPE, "\"%s\" points into \"%s\", which holds %s, not %s",
                              pe->arrays[operand->value.buffer].name, array->name, cul_type_name(array->type),
@@ -313,7 +314,7 @@ const culi_place *culi_launch_place(const culi_job_step *step, cul_rule rule) {
 
 bool culi_plan_bind(culi_planner *planner, culi_op *op, const cul_kernel_info *kernel, cul_launch_info *info) {
     culi_launch_plan *launch = op->launch;
-    const culi_triton *triton = planner->pe->units[launch->module]->triton;
+    const culi_triton *triton = planner->pe->modules[launch->module]->triton;
     binder at = {.planner = planner, .launch = launch, .kernel = kernel};
     launch->desc.kernel = kernel->symbol;
     if (triton)

@@ -1,7 +1,8 @@
 /* The names that expressions see, and the values of a job's keys. */
-#include "jit/utf8.h"
 #include "job/nearest.h"
 #include "job/plan/planner.h"
+#include "job/type_names.h"
+#include "util/utf8.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -289,7 +290,7 @@ const char *culi_plan_path(culi_planner *planner, const culi_json *json) {
 
 cul_type culi_plan_type(culi_planner *planner, const char *text, const culi_place *place) {
     const char *name = culi_plan_text(planner, text, place), *names[CUL_TYPE_PTR];
-    cul_type type = name ? culi_type_parse(name) : CUL_TYPE_UNKNOWN;
+    cul_type type = name ? cul_type_parse(name) : CUL_TYPE_UNKNOWN;
     if (type || !name)
         return type;
     for (cul_type known = CUL_TYPE_I8; known <= CUL_TYPE_PTR; known++)

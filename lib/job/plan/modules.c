@@ -1,10 +1,8 @@
-/* Compiling a job's modules, and finding its kernels and symbols in them. */
+/* Evaluating the keys of a job's modules, and compiling them. */
 #include "core/image.h"
-#include "core/rules.h"
 #include "job/plan/planner.h"
 #include "job/report/report.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 typedef const char *item_fn(culi_planner *planner, const culi_json *item);
@@ -49,9 +47,9 @@ static bool plan_code(culi_planner *planner, const culi_job_module *source, cul_
     return code && culi_needed(&planner->problems, (void *)desc->path);
 }
 
-static bool plan_unit(culi_planner *planner, culi_unit *unit) {
-    const culi_job_module *source = unit->source;
-    cul_compile_desc *desc = &unit->desc;
+static bool plan_module(culi_planner *planner, culi_module_plan *module) {
+    const culi_job_module *source = module->source;
+    cul_compile_desc *desc = &module->desc;
     *desc = (cul_compile_desc){.size = sizeof *desc,
                                .device = &planner->plan->device,
                                .arch = planner->desc->arch,
@@ -62,7 +60,7 @@ static bool plan_unit(culi_planner *planner, culi_unit *unit) {
     bool ok =
         source->code ? plan_code(planner, source, desc) : (desc->path = culi_plan_path(planner, source->file)) != NULL;
     ok &= !source->arch || (desc->arch = plan_option(planner, source->arch));
-    ok &= !source->triton || (unit->triton_path = culi_plan_path(planner, source->triton));
+    ok &= !source->triton || (module->triton_path = culi_plan_path(planner, source->triton));
     ok &= plan_list(planner, source->defines, plan_define, &desc->defines);
     ok &= plan_list(planner, source->include, culi_plan_path, &desc->include);
     ok &= plan_list(planner, source->options, plan_option, &desc->options);
@@ -80,7 +78,7 @@ static bool same_list(const char *const *first, const char *const *second) {
     return true;
 }
 
-static bool same_unit(const culi_unit *first, const culi_unit *second) {
+static bool same_module(const culi_module_plan *first, const culi_module_plan *second) {
     const cul_compile_desc *one = &first->desc, *other = &second->desc;
     return first->source == second->source && same_text(one->path, other->path) && same_text(one->arch, other->arch) &&
            same_text(first->triton_path, second->triton_path) && same_list(one->defines, other->defines) &&
@@ -90,44 +88,15 @@ static bool same_unit(const culi_unit *first, const culi_unit *second) {
 
 void culi_plan_modules(culi_planner *planner) {
     for (size_t at = 0; at < planner->job->module_count; at++) {
-        culi_unit unit = {.source = &planner->job->modules[at]}, **link = &planner->plan->units;
-        if (unit.source->broken || !plan_unit(planner, &unit))
+        culi_module_plan module = {.source = &planner->job->modules[at]}, **link = &planner->plan->modules;
+        if (module.source->broken || !plan_module(planner, &module))
             continue;
-        while (*link && !same_unit(*link, &unit))
+        while (*link && !same_module(*link, &module))
             link = &(*link)->next;
-        if (!*link && (*link = CULI_OP_NEW(planner, culi_unit, 1)))
-            **link = unit;
-        planner->pe->units[at] = *link;
+        if (!*link && (*link = CULI_OP_NEW(planner, culi_module_plan, 1)))
+            **link = module;
+        planner->pe->modules[at] = *link;
     }
-}
-
-/* What the latest unit to be searched for a name held. */
-typedef struct finding {
-    const culi_unit *unit;
-    const cul_kernel_info *kernel;
-    const cul_symbol_info *symbol;
-    const cul_error *failure; /* only once a message needs it */
-} finding;
-
-static culi_names *wanted_of(culi_planner *planner, size_t module, bool is_symbol) {
-    return is_symbol ? &planner->wanted[module].symbols : &planner->wanted[module].kernels;
-}
-
-static bool is_in_scope(const culi_planner *planner, size_t module, const culi_job_module *only) {
-    return !only || only == &planner->job->modules[module];
-}
-
-bool culi_plan_want(culi_planner *planner, const culi_job_module *module, bool is_symbol, const char *name) {
-    for (size_t at = 0; at < planner->job->module_count; at++) {
-        culi_names *wanted = wanted_of(planner, at, is_symbol);
-        if (!is_in_scope(planner, at, module) || culi_names_get(wanted, name))
-            continue;
-        const char *kept = culi_arena_text(&planner->scratch, name, strlen(name));
-        finding *found = CULI_NEW(&planner->scratch, finding, 1);
-        if (!kept || !found || !culi_names_add(wanted, &planner->scratch, kept, found))
-            return culi_needed(&planner->problems, NULL);
-    }
-    return true;
 }
 
 typedef struct listener {
@@ -147,12 +116,12 @@ static void on_note(void *user, cul_note kind, const char *text) {
     }
 }
 
-static void compile_unit(culi_planner *planner, culi_unit *unit) {
+static void compile_module(culi_planner *planner, culi_module_plan *module) {
     static const char *const no_names[] = {NULL};
-    const culi_wanted *wanted = &planner->wanted[unit->source - planner->job->modules];
-    const culi_place *place = &(unit->source->file ? unit->source->file : unit->source->code)->place;
+    const culi_wanted *wanted = &planner->wanted[module->source - planner->job->modules];
+    const culi_place *place = &(module->source->file ? module->source->file : module->source->code)->place;
     listener heard = {planner, NULL};
-    cul_compile_desc desc = unit->desc;
+    cul_compile_desc desc = module->desc;
     desc.kernels = wanted->kernels.count ? wanted->kernels.names : no_names;
     desc.symbols = wanted->symbols.names;
     desc.allow_missing = true;
@@ -164,127 +133,16 @@ static void compile_unit(culi_planner *planner, culi_unit *unit) {
     cul_image *image = NULL;
     if (cul_compile(&desc, &image, &error) || culi_image_fits(image, &planner->plan->device, &error)) {
         culi_problem_with_log(&planner->problems, place, &error, heard.log);
-    } else if (!unit->triton_path || (unit->triton = culi_triton_read(planner, unit))) {
+    } else if (!module->triton_path || (module->triton = culi_triton_read(planner, module))) {
         if (heard.log)
             culi_warn(&planner->problems, place, CUL_RULE_NONE, "the compiler has remarks on this module", heard.log);
-        unit->image = image;
+        module->image = image;
         return;
     }
     cul_image_destroy(image);
 }
 
 void culi_plan_compile(culi_planner *planner) {
-    for (culi_unit *unit = planner->plan->units; unit; unit = unit->next)
-        compile_unit(planner, unit);
-}
-
-static finding *search(culi_planner *planner, size_t module, bool is_symbol, const char *name) {
-    const culi_unit *unit = planner->pe->units[module];
-    finding *found = culi_names_get(wanted_of(planner, module, is_symbol), name);
-    if (found->unit != unit) {
-        *found = (finding){.unit = unit};
-        if (is_symbol && culi_image_find_symbol(unit->image, name, &found->symbol, NULL))
-            found->symbol = NULL;
-        if (!is_symbol && cul_image_find_kernel(unit->image, name, &found->kernel, NULL))
-            found->kernel = NULL;
-    }
-    return found;
-}
-
-/* The compiler knows more than the image does, such as what is wrong with a template's arguments. */
-static const cul_error *explain(culi_planner *planner, finding *found, bool is_symbol, const char *name) {
-    cul_error *error = found->failure ? NULL : CULI_PLAN_NEW(planner, &planner->scratch, cul_error, 1);
-    if (!error)
-        return found->failure;
-    cul_compile_desc desc = found->unit->desc;
-    const char *names[] = {name, NULL};
-    cul_image *image = NULL;
-    desc.kernels = names + is_symbol;
-    desc.symbols = names + !is_symbol;
-    if (cul_compile(&desc, &image, error) == CUL_OK) {
-        if (is_symbol)
-            culi_image_find_symbol(found->unit->image, name, &found->symbol, error);
-        else
-            cul_image_find_kernel(found->unit->image, name, &found->kernel, error);
-    }
-    cul_image_destroy(image);
-    return found->failure = error;
-}
-
-static void report_absence(culi_planner *planner, const culi_job_module *only, bool is_symbol, const char *name,
-                           const culi_place *place) {
-    cul_rule unknown = is_symbol ? CUL_RULE_SYMBOL_UNKNOWN : CUL_RULE_KERNEL_UNKNOWN;
-    cul_error all = {0};
-    for (size_t at = 0; at < planner->job->module_count; at++) {
-        const cul_error *one = is_in_scope(planner, at, only)
-                                   ? explain(planner, search(planner, at, is_symbol, name), is_symbol, name)
-                                   : NULL;
-        if (one && one->rule != unknown) {
-            all = *one;
-            break;
-        }
-        if (one && all.status)
-            culi_error_append(&all, "; and %s", one->message);
-        else if (one)
-            all = *one;
-    }
-    if (!all.status)
-        culi_error_set(&all, unknown, "the job has no \"modules\" to find \"%.200s\" in", name);
-    culi_problem_from(&planner->problems, place, &all);
-}
-
-/* A name that an unreadable image takes on trust counts only where no module is known to have it. */
-static const finding *find(culi_planner *planner, const culi_job_module *only, bool is_symbol, const char *name,
-                           const culi_place *place, uint32_t *module) {
-    const finding *best = NULL, *rival = NULL;
-    int best_rank = 0;
-    bool all_built = true;
-    for (uint32_t at = 0; at < planner->job->module_count; at++) {
-        const culi_unit *unit = planner->pe->units[at];
-        if (!is_in_scope(planner, at, only))
-            continue;
-        all_built &= unit && unit->image;
-        const finding *found = unit && unit->image ? search(planner, at, is_symbol, name) : NULL;
-        if (!found || (!found->kernel && !found->symbol))
-            continue;
-        int rank = (found->kernel ? found->kernel->checked != CUL_CHECKED_NONE : found->symbol->bytes != 0) ? 2 : 1;
-        if (rank == best_rank)
-            rival = found;
-        if (rank > best_rank) {
-            best = found, rival = NULL, best_rank = rank;
-            *module = at;
-        }
-    }
-    if (rival)
-        culi_problem(&planner->problems, place, CUL_RULE_KERNEL_AMBIGUOUS,
-                     "both %s and %s have \"%.200s\"; choose one with \"module\"", best->unit->desc.path,
-                     rival->unit->desc.path, name);
-    else if (!best && all_built)
-        report_absence(planner, only, is_symbol, name, place);
-    return rival ? NULL : best;
-}
-
-const cul_kernel_info *culi_plan_find_kernel(culi_planner *planner, const culi_op *op, uint32_t *module) {
-    const finding *found = find(planner, op->step->in_module, false, op->subject, &op->step->subject->place, module);
-    return found ? found->kernel : NULL;
-}
-
-void culi_plan_symbols(culi_planner *planner) {
-    for (size_t at = 0; at < planner->job->buffers.count && !culi_problems_full(&planner->problems); at++) {
-        culi_buffer *buffer = &planner->pe->buffers[at];
-        if (buffer->state != CULI_BUFFER_PLANNED || !buffer->symbol)
-            continue;
-        const culi_place *place = &buffer->source->symbol->place;
-        const finding *found = find(planner, buffer->source->in_module, true, buffer->symbol, place, &buffer->module);
-        cul_type type = planner->pe->arrays[at].type;
-        if (found && !culi_pointee_fits(&found->symbol->element, type))
-            culi_problem(&planner->problems, place, CUL_RULE_ARG_TYPE,
-                         "buffer \"%s\" holds %s, but the variable %s holds %s; give the buffer that type",
-                         planner->pe->arrays[at].name, cul_type_name(type), buffer->symbol,
-                         cul_type_name(found->symbol->element.type));
-        else if (found && found->symbol->bytes && found->symbol->bytes != buffer->bytes)
-            culi_problem(&planner->problems, place, CUL_RULE_BUFFER_SIZE,
-                         "buffer \"%s\" has %" PRIu64 " bytes, but the variable %s has %" PRIu64,
-                         planner->pe->arrays[at].name, buffer->bytes, buffer->symbol, found->symbol->bytes);
-    }
+    for (culi_module_plan *module = planner->plan->modules; module; module = module->next)
+        compile_module(planner, module);
 }

@@ -62,9 +62,9 @@ static bool evaluate_pe(culi_planner *planner) {
     cul_plan *plan = planner->plan;
     pe->array_count = job->buffers.count;
     pe->arrays = CULI_PLAN_NEW(planner, &plan->arena, culi_array, job->buffers.count);
-    pe->buffers = CULI_PLAN_NEW(planner, &plan->arena, culi_buffer, job->buffers.count);
-    pe->units = CULI_PLAN_NEW(planner, &plan->arena, culi_unit *, job->module_count);
-    if (!pe->arrays || !pe->buffers || !pe->units)
+    pe->buffers = CULI_PLAN_NEW(planner, &plan->arena, culi_buffer_plan, job->buffers.count);
+    pe->modules = CULI_PLAN_NEW(planner, &plan->arena, culi_module_plan *, job->module_count);
+    if (!pe->arrays || !pe->buffers || !pe->modules)
         return false;
     culi_plan_vars(planner);
     if (!culi_plan_requirements(planner, false)) /* what follows may well make no sense without them */
@@ -186,8 +186,8 @@ cul_status cul_plan_create(const cul_job *job, const cul_plan_desc *given, cul_p
 void cul_plan_destroy(cul_plan *plan) {
     if (!plan)
         return;
-    for (culi_unit *unit = plan->units; unit; unit = unit->next)
-        cul_image_destroy(unit->image);
+    for (culi_module_plan *module = plan->modules; module; module = module->next)
+        cul_image_destroy(module->image);
     culi_arena_free(&plan->arena);
     culi_arena_free(&plan->op_arena);
     free(plan);

@@ -16,29 +16,28 @@ typedef struct culi_triton {
 } culi_triton;
 
 /* A module with its keys evaluated. PEs that come to the same share one. */
-typedef struct culi_unit {
+typedef struct culi_module_plan {
     const culi_job_module *source;
     cul_compile_desc desc;
     const char *triton_path;
     cul_image *image; /* NULL if it could not be made */
     const culi_triton *triton;
-    struct culi_unit *next;
-} culi_unit;
+    struct culi_module_plan *next;
+} culi_module_plan;
 
-typedef struct culi_pointee {
-    uint32_t buffer;
-    struct culi_pointee *next;
-} culi_pointee;
-
-typedef struct culi_buffer {
+typedef struct culi_buffer_plan {
     const culi_job_buffer *source;
     enum { CULI_BUFFER_PENDING, CULI_BUFFER_PLANNED, CULI_BUFFER_BROKEN } state;
     uint64_t bytes;
     const culi_data *init; /* NULL if it has none */
     const char *symbol;
-    uint32_t module;        /* of the symbol */
-    culi_pointee *pointees; /* all that a ptr buffer may ever point into */
-} culi_buffer;
+    uint32_t module;     /* of the symbol */
+    culi_names pointees; /* of culi_job_buffer: all that a ptr buffer may ever point into */
+} culi_buffer_plan;
+
+static inline uint32_t culi_pointee_at(const culi_buffer_plan *buffer, size_t at) {
+    return ((const culi_job_buffer *)buffer->pointees.things[at])->index;
+}
 
 /* A part of an argument that is known only once there is device memory. */
 typedef struct culi_patch {
@@ -113,8 +112,8 @@ typedef struct culi_op {
 typedef struct culi_pe_plan {
     size_t array_count;
     culi_array *arrays;
-    culi_buffer *buffers;
-    culi_unit **units;
+    culi_buffer_plan *buffers;
+    culi_module_plan **modules;
     culi_op root; /* heads the list of all its ops */
     uint32_t op_count;
     double bytes_moved, flops;
@@ -130,7 +129,7 @@ struct cul_plan {
     cul_ranks *ranks; /* NULL where one process runs all PEs */
     int pe_count;
     culi_pe_plan *pes;
-    culi_unit *units;
+    culi_module_plan *modules;
     bool *taken; /* for each step: whether any PE ever runs it */
     bool has_expectations;
 };

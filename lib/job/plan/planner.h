@@ -86,6 +86,9 @@ bool culi_plan_requirements(culi_planner *planner, bool of_buffers);
 
 /* buffers.c */
 void culi_plan_buffers(culi_planner *planner);
+void culi_error_append_shape(cul_error *error, const uint64_t *shape, uint32_t rank);
+
+/* data.c */
 bool culi_plan_data(culi_planner *planner, const culi_job_data *source, uint32_t buffer, bool reads, uint64_t begin,
                     uint64_t end, culi_data *data);
 
@@ -101,19 +104,21 @@ bool culi_plan_launch(culi_planner *planner, culi_op *op);
 
 /* modules.c */
 void culi_plan_modules(culi_planner *planner);
-bool culi_plan_want(culi_planner *planner, const culi_job_module *module, bool is_symbol, const char *name);
 void culi_plan_compile(culi_planner *planner);
-const cul_kernel_info *culi_plan_find_kernel(culi_planner *planner, const culi_op *op, uint32_t *module);
+
+/* lookup.c */
+bool culi_plan_want(culi_planner *planner, const culi_job_module *only, bool is_symbol, const char *name);
+const cul_kernel_info *culi_plan_find_kernel(culi_planner *planner, const culi_op *op, uint32_t *index);
 void culi_plan_symbols(culi_planner *planner);
 
 /* triton.c */
-const culi_triton *culi_triton_read(culi_planner *planner, const culi_unit *unit);
+const culi_triton *culi_triton_read(culi_planner *planner, const culi_module_plan *module);
 void culi_triton_configure(const culi_triton *triton, cul_launch_desc *desc);
 
 /* bind.c: true if the launch is valid, with what it comes to. */
 bool culi_plan_bind(culi_planner *planner, culi_op *op, const cul_kernel_info *kernel, cul_launch_info *info);
 
-/* uses.c and order.c */
+/* uses.c, order.c and meetings.c */
 void culi_plan_spread_pointees(culi_planner *planner);
 bool culi_plan_uses(culi_planner *planner, culi_op *op, const cul_kernel_info *kernel);
 void culi_plan_check_order(culi_planner *planner);

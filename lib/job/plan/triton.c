@@ -3,13 +3,6 @@
 #include "job/plan/planner.h"
 #include "job/report/report.h"
 
-static const culi_json *member(const culi_json *object, const char *key) {
-    for (size_t at = 0; object->kind == CULI_JSON_OBJECT && at < object->count; at++)
-        if (strcmp(object->items[at].key, key) == 0)
-            return &object->items[at];
-    return NULL;
-}
-
 /* An absent or null value leaves `count` as it is. */
 static bool read_count(const culi_json *json, uint64_t *count) {
     culi_value value;
@@ -25,28 +18,28 @@ static bool read_count(const culi_json *json, uint64_t *count) {
 
 static bool read_metadata(const culi_json *root, culi_triton *triton) {
     static const char *const scratch_keys[] = {"global_scratch_size", "profile_scratch_size"};
-    const culi_json *cluster = member(root, "cluster_dims");
+    const culi_json *cluster = culi_json_member(root, "cluster_dims");
     uint64_t warps = 0;
     *triton = (culi_triton){.cluster = {1, 1, 1},
-                            .cooperative = culi_json_is_true(member(root, "launch_cooperative_grid")),
-                            .programmatic = culi_json_is_true(member(root, "launch_pdl"))};
-    bool ok = read_count(member(root, "num_warps"), &warps) && warps && member(root, "shared") &&
-              read_count(member(root, "shared"), &triton->shared_bytes) &&
-              read_count(member(root, "num_ctas"), &triton->cluster[0]);
+                            .cooperative = culi_json_is_true(culi_json_member(root, "launch_cooperative_grid")),
+                            .programmatic = culi_json_is_true(culi_json_member(root, "launch_pdl"))};
+    bool ok = read_count(culi_json_member(root, "num_warps"), &warps) && warps && culi_json_member(root, "shared") &&
+              read_count(culi_json_member(root, "shared"), &triton->shared_bytes) &&
+              read_count(culi_json_member(root, "num_ctas"), &triton->cluster[0]);
     triton->threads = 32 * warps;
     if (triton->cluster[0] > 1 && culi_json_length(cluster) == 3) /* older releases spread a cluster over three axes */
         for (size_t axis = 0; axis < 3; axis++)
             ok &= read_count(&cluster->items[axis], &triton->cluster[axis]);
     /* Each release has a hidden pointer for each of these keys that it writes. */
     for (size_t at = 0; at < CULI_COUNT(scratch_keys); at++)
-        if (member(root, scratch_keys[at]))
-            ok &= read_count(member(root, scratch_keys[at]), &triton->scratch_bytes[triton->scratch_count++]);
+        if (culi_json_member(root, scratch_keys[at]))
+            ok &= read_count(culi_json_member(root, scratch_keys[at]), &triton->scratch_bytes[triton->scratch_count++]);
     return ok;
 }
 
-const culi_triton *culi_triton_read(culi_planner *planner, const culi_unit *unit) {
+const culi_triton *culi_triton_read(culi_planner *planner, const culi_module_plan *module) {
     cul_error error;
-    culi_text text = {.path = unit->triton_path};
+    culi_text text = {.path = module->triton_path};
     culi_problems problems = {.text = &text, .err = &error};
     culi_triton *triton = CULI_OP_NEW(planner, culi_triton, 1);
     if (!triton)
@@ -61,7 +54,7 @@ const culi_triton *culi_triton_read(culi_planner *planner, const culi_unit *unit
         culi_error_set(&error, CUL_RULE_KEY_VALUE,
                        "%s is not a Triton kernel's metadata, which has whole numbers for \"num_warps\" and \"shared\"",
                        text.path);
-    culi_problem_from(&planner->problems, &unit->source->triton->place, &error);
+    culi_problem_from(&planner->problems, &module->source->triton->place, &error);
     return NULL;
 }
 

@@ -22,9 +22,10 @@ static bool add(collector *to, uint32_t buffer, bool writes) {
 }
 
 static void add_pointees(collector *to, uint32_t buffer, bool writes) {
-    for (const culi_pointee *pointee = to->planner->pe->buffers[buffer].pointees; pointee; pointee = pointee->next)
-        if (add(to, pointee->buffer, writes))
-            add_pointees(to, pointee->buffer, true);
+    const culi_buffer_plan *pointers = &to->planner->pe->buffers[buffer];
+    for (size_t at = 0; at < pointers->pointees.count; at++)
+        if (add(to, culi_pointee_at(pointers, at), writes))
+            add_pointees(to, culi_pointee_at(pointers, at), true);
 }
 
 static void add_operand(collector *to, const culi_operand *operand, const cul_param *param) {
@@ -82,12 +83,20 @@ bool culi_plan_uses(culi_planner *planner, culi_op *op, const cul_kernel_info *k
     return uses != NULL;
 }
 
+/* True if the copy's target may now point into more than it did. */
+static bool copy_pointees(culi_planner *planner, const culi_op *copy) {
+    const culi_buffer_plan *from = &planner->pe->buffers[copy->buffer];
+    bool changed = false;
+    for (size_t at = 0; at < from->pointees.count; at++)
+        changed |= culi_plan_pointee(planner, copy->to, culi_pointee_at(from, at));
+    return changed;
+}
+
 void culi_plan_spread_pointees(culi_planner *planner) {
     for (bool changed = true; changed;) {
         changed = false;
         for (const culi_op *op = planner->pe->root.next; op; op = op->next)
             if (!op->skipped && op->step->kind == CUL_STEP_COPY)
-                for (const culi_pointee *to = planner->pe->buffers[op->buffer].pointees; to; to = to->next)
-                    changed |= culi_plan_pointee(planner, op->to, to->buffer);
+                changed |= copy_pointees(planner, op);
     }
 }

@@ -1,6 +1,7 @@
 /* A report as one JSON object on one line. Written by hand, since cJSON would round 64-bit integers. */
 #include "job/parse/job.h"
 #include "job/report/render.h"
+#include "util/ascii.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -54,12 +55,12 @@ static void put_size(culi_writer *out, const char *key, const uint32_t size[3]) 
 /* Elements are written as C writes numbers, so this need only tell those from names and addresses. */
 static bool is_number(const char *text) {
     text += *text == '-';
-    return *text >= '0' && *text <= '9' && !text[strspn(text, "0123456789.e+-")];
+    return culi_is_digit(*text) && !text[strspn(text, "0123456789.e+-")];
 }
 
 /* An element keeps its digits. What JSON has no number for, such as "nan" or "unwritten", is a string. */
 static void write_element(culi_writer *out, const char *value) {
-    if (value && (is_number(value) || !strcmp(value, "true") || !strcmp(value, "false")))
+    if (value && is_number(value))
         culi_write_bytes(out, value, strlen(value));
     else
         culi_write_json(out, value);
@@ -175,7 +176,7 @@ void culi_render_json(culi_renderer *renderer) {
     put_device(out, info->device);
     put_count_or_null(out, "pes", (uint64_t)info->pes, info->pes > 0);
     put_flag(out, "ran", info->ran);
-    put_count(out, "verified", renderer->totals.verified);
+    put_count(out, "elements_verified", renderer->totals.verified);
     open_member(out, "problems", "[");
     for (size_t i = 0; i < info->problem_count; i++) {
         culi_write(out, "%s{", i ? "," : "");

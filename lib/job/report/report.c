@@ -1,6 +1,6 @@
 #include "job/report/report.h"
 
-#include "job/arena.h"
+#include "util/arena.h"
 
 #include <search.h>
 #include <stdlib.h>
@@ -109,17 +109,21 @@ const char *cul_report_input(const cul_report *report, size_t index) {
     return report ? item_at(&report->inputs, index) : NULL;
 }
 
-void cul_report_add_problem(cul_report *report, const cul_error *error, bool is_warning, const char *log) {
-    if (!error)
-        return;
-    cul_problem problem = {.is_warning = is_warning, .rule = error->rule, .message = error->message, .log = log};
-    problem.status = is_warning ? CUL_OK : error->status;
-    culi_report_add_problem(report, &problem);
+void cul_report_set_path(cul_report *report, const char *path) {
+    culi_report_set_job(report, path, NULL);
 }
 
-void cul_report_add_error(cul_report *report, const char *path, const cul_error *error) {
-    culi_report_set_job(report, path, NULL);
-    cul_report_add_problem(report, error, false, NULL);
+void cul_report_add_error(cul_report *report, const cul_error *error, const char *log) {
+    if (error)
+        culi_report_add_problem(
+            report,
+            &(cul_problem){.status = error->status, .rule = error->rule, .message = error->message, .log = log});
+}
+
+void cul_report_add_warning(cul_report *report, const cul_error *warning, const char *log) {
+    if (warning)
+        culi_report_add_problem(
+            report, &(cul_problem){.is_warning = true, .rule = warning->rule, .message = warning->message, .log = log});
 }
 
 static void replace_text(cul_report *report, const char **field, const char *text) {

@@ -1,6 +1,6 @@
 #include "job/report/writer.h"
 
-#include "jit/utf8.h"
+#include "util/utf8.h"
 
 #include <stdarg.h>
 #include <stdio.h>

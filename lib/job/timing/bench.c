@@ -56,13 +56,11 @@ static bool measure(bench *state, const char *name, bool cold, uint32_t batch, c
 
 static void note_kernel(bench *state, const culi_op *op, const cul_launch *launch, culi_names *kernels) {
     cul_bench_info *info = &state->info;
-    cul_launch_info facts = {.size = sizeof facts};
-    if (cul_launch_describe(launch, &facts, NULL))
-        return;
-    if (!kernels->count || facts.occupancy < info->occupancy) {
+    const cul_launch_info *facts = cul_launch_describe(launch);
+    if (!kernels->count || facts->occupancy < info->occupancy) {
         snprintf(info->kernel, sizeof info->kernel, "%s", op->subject);
-        info->registers = facts.registers;
-        info->occupancy = facts.occupancy;
+        info->registers = facts->registers;
+        info->occupancy = facts->occupancy;
     }
     if (!culi_names_get(kernels, op->subject))
         culi_names_add(kernels, &state->sampler.execution.arena, op->subject, op);

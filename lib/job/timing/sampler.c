@@ -14,7 +14,7 @@ bool culi_is_timed(const cul_job *job, const culi_op *op) {
 /* A buffer with no init that no step fills before the timed ones holds nothing that they could use. */
 static void find_changed_inputs(const cul_job *job, const culi_pe *pe, bool *has_data, bool *is_changed) {
     for (size_t at = 0; at < job->buffers.count; at++) {
-        const culi_buffer *buffer = &pe->plan->buffers[at];
+        const culi_buffer_plan *buffer = &pe->plan->buffers[at];
         has_data[at] = buffer->init || buffer->symbol || pe->buffers[at].is_bound;
         /* These are written by ways that no argument shows. */
         is_changed[at] = buffer->symbol || culi_json_is_true(buffer->source->symmetric);
@@ -52,7 +52,7 @@ static cul_status take_snapshots(culi_sampler *sampler, const culi_pe *pe, cul_e
             culi_error_prefix(err, "cannot keep a copy of \"%s\" to restore it from: ", pe->plan->arrays[at].name);
         CULI_TRY(status);
         CULI_TRY(cul_memory_copy(pe->site->context, snapshot->copy, snapshot->buffer, snapshot->bytes,
-                                 snapshot->pe->lanes->own, err));
+                                 snapshot->pe->tracks->own, err));
     }
     return CUL_OK;
 }
@@ -70,7 +70,7 @@ static cul_status equip(culi_sampler *sampler, cul_error *err) {
 bool culi_sampler_open(culi_sampler *sampler) {
     culi_execution *execution = &sampler->execution;
     cul_error error;
-    execution->desc.stream = execution->run->pes->lanes->own;
+    execution->desc.stream = execution->run->pes->tracks->own;
     execution->skips_checks = true;
     return culi_execution_start(execution, true) &&
            culi_execution_queue(execution, CULI_WATCHED, (culi_step_span){0, execution->run->plan->job->timed.begin}) &&
@@ -119,10 +119,10 @@ static cul_status set_scene(culi_sampler *sampler, bool cold, cul_error *err) {
     cul_run *run = sampler->execution.run;
     cul_stream stream = sampler->execution.desc.stream;
     for (const culi_snapshot *kept = sampler->snapshots; kept; kept = kept->next)
-        CULI_TRY(
-            cul_memory_copy(kept->pe->site->context, kept->buffer, kept->copy, kept->bytes, kept->pe->lanes->own, err));
+        CULI_TRY(cul_memory_copy(kept->pe->site->context, kept->buffer, kept->copy, kept->bytes, kept->pe->tracks->own,
+                                 err));
     for (size_t at = 0; cold && at < run->site_count; at++)
-        CULI_TRY(cul_launch_submit(sampler->instruments[at].evict, run->pes[at].lanes->own, err));
+        CULI_TRY(cul_launch_submit(sampler->instruments[at].evict, run->pes[at].tracks->own, err));
     CULI_TRY(culi_queue_join(run, err));
     sampler->instruments->gate->is_open = false;
     CULI_TRY(cul_launch_submit(sampler->instruments->hold, stream, err));

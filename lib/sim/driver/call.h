@@ -32,11 +32,15 @@ void sim_wait(pthread_cond_t *condition);
 /* False once the time is up. */
 bool sim_wait_until(pthread_cond_t *condition, const struct timespec *deadline);
 
-/* Returns the status, and keeps the sentence for this thread's cuGetErrorString. */
+/* error.c: returns the status, and keeps the sentence for this thread's cuGetErrorString. */
 CUresult sim_fail(CUresult status, const char *format, ...) __attribute__((format(printf, 2, 3)));
 CUresult sim_null_argument(void);
 CUresult sim_no_host_memory(void);
 
+/* names.c: leaves a symbol that is in quotes as it is. Do not hold the lock, since this takes the loader's. */
+void sim_demangle_symbols(char message[SIM_MESSAGE_SIZE]);
+
+/* call.c: what an entry point needs. */
 enum {
     SIM_BEFORE_INIT = 1,
     SIM_IN_CONTEXT = 2, /* needs a current context that has not faulted */

@@ -104,8 +104,10 @@ static CUresult get_name(CUresult code, const char **name) {
 
 static CUresult get_string(CUresult code, const char **text) {
     const struct error *error = find_error(code);
-    if (code && code == latest)
+    if (code && code == latest) {
+        sim_demangle_symbols(story);
         return SIM_GIVE(text, story);
+    }
     SIM_TRY(SIM_GIVE(text, error ? error->text : NULL));
     return error ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-uint64_t sim_device_bytes_used(int device) {
+static uint64_t device_bytes_used(int device) {
     uint64_t used = 0;
     for (size_t i = 0; i < sim_region_count(); i++)
         if (sim_region_at(i)->owner->device == device && sim_region_at(i)->kind != SIM_REGION_PINNED)
@@ -42,8 +42,7 @@ bool sim_heap_free(sim_owner *owner, uint64_t address) {
 static CUresult allocate(CUcontext context, sim_region_kind kind, size_t size, CUdeviceptr *address) {
     if (!size || !address)
         return size ? sim_null_argument() : sim_fail(CUDA_ERROR_INVALID_VALUE, "cannot allocate 0 bytes");
-    size_t room =
-        sim_setup.memory_bytes - (kind == SIM_REGION_DEVICE ? sim_device_bytes_used(context->owner.device) : 0);
+    size_t room = sim_setup.memory_bytes - (kind == SIM_REGION_DEVICE ? device_bytes_used(context->owner.device) : 0);
     if (size > room)
         return sim_fail(CUDA_ERROR_OUT_OF_MEMORY,
                         "out of memory: %zu bytes were asked for, and the simulator has %zu free", size, room);
@@ -111,7 +110,7 @@ static CUresult get_device_pointer(CUdeviceptr *address, void *pointer, unsigned
 static CUresult get_info(size_t *available, size_t *total) {
     SIM_ENTER("cuMemGetInfo", SIM_IN_CONTEXT);
     if (available)
-        *available = sim_setup.memory_bytes - sim_device_bytes_used(call.context->owner.device);
+        *available = sim_setup.memory_bytes - device_bytes_used(call.context->owner.device);
     if (total)
         *total = sim_setup.memory_bytes;
     return CUDA_SUCCESS;

@@ -138,7 +138,7 @@ static CUresult get_function(CUfunction *result, CUmodule module, const char *na
             SIM_TRY(link_kernel(module, entry, &module->functions[i]));
         return SIM_GIVE(result, &module->functions[i]);
     }
-    return sim_fail(CUDA_ERROR_NOT_FOUND, "the module has no kernel named %s", name);
+    return sim_fail(CUDA_ERROR_NOT_FOUND, "the module has no kernel named '%s'", name);
 }
 
 static CUresult get_global(CUdeviceptr *address, size_t *size, CUmodule module, const char *name) {
@@ -154,7 +154,7 @@ static CUresult get_global(CUdeviceptr *address, size_t *size, CUmodule module, 
             *size = variable->size;
         return CUDA_SUCCESS;
     }
-    return sim_fail(CUDA_ERROR_NOT_FOUND, "the module has no variable named %s", name);
+    return sim_fail(CUDA_ERROR_NOT_FOUND, "the module has no variable named '%s'", name);
 }
 
 const sim_entry sim_module_entries[] = {

@@ -17,6 +17,9 @@ enum {
     SIM_GREATEST_PRIORITY = -5
 };
 
+/* device.c */
+CUresult sim_check_device(CUdevice device);
+
 /* context.c */
 struct CUctx_st {
     sim_handle handle;
@@ -29,7 +32,6 @@ struct CUctx_st {
     char fault_message[SIM_MESSAGE_SIZE];
 };
 
-CUresult sim_check_device(CUdevice device);
 CUresult sim_current_context(CUcontext *context);
 /* The sticky fault, if there is one. */
 CUresult sim_context_status(CUcontext context);
@@ -66,9 +68,7 @@ uint32_t sim_blocks_per_multiprocessor(CUfunction function, uint32_t threads, si
 /* launch.c */
 void sim_clear_launches(void);
 
-/* memory.c */
-uint64_t sim_device_bytes_used(int device);
-/* The host's view of a range that lies in one region, or NULL. */
+/* memory.c: the host's view of a range that lies in one region, or NULL. */
 uint8_t *sim_host_bytes(uint64_t address, uint64_t size);
 
 /* queue.c */

@@ -49,15 +49,6 @@ static cul_status connect_all(cul_world *world, cul_error *err) {
     return CUL_OK;
 }
 
-/* Zeroes the start of every heap, and returns when all are done. */
-static cul_status zero_heaps(const cul_world *world, uint64_t bytes, cul_error *err) {
-    for (const culi_pe *pe = world->pes; pe < world->pes + world->info.pes; pe++)
-        CULI_TRY(cul_memory_fill(pe->context, pe->heap, 0, 1, bytes, pe->stream, err));
-    for (const culi_pe *pe = world->pes; pe < world->pes + world->info.pes; pe++)
-        CULI_TRY(cul_stream_sync(pe->context, pe->stream, err));
-    return CUL_OK;
-}
-
 cul_status culi_builtin_open(cul_world *world, cul_error *err) {
     world->builtin = calloc(1, sizeof *world->builtin);
     if (!world->builtin)
@@ -72,13 +63,13 @@ cul_status culi_builtin_open(cul_world *world, cul_error *err) {
         }
         world->pes[pe].heap = memory;
     }
-    return zero_heaps(world, world->heap_bytes, err);
+    return culi_world_zero_heaps(world, world->heap_bytes, err);
 }
 
 void culi_builtin_close(cul_world *world) {
     if (!world->builtin)
         return;
-    for (const culi_pe *pe = world->pes; pe < world->pes + world->info.pes; pe++)
+    for (const culi_world_pe *pe = world->pes; pe < world->pes + world->info.pes; pe++)
         cul_memory_free(pe->context, pe->heap);
     free(world->builtin->states);
     free(world->builtin);
@@ -108,7 +99,7 @@ static void describe_world(const cul_world *world, int pe, culi_shmem_state *sta
 }
 
 static cul_status upload_state(const cul_world *world, culi_module_state target, cul_error *err) {
-    const culi_pe *pe = &world->pes[target.pe];
+    const culi_world_pe *pe = &world->pes[target.pe];
     culi_shmem_state state;
     describe_world(world, target.pe, &state);
     CULI_TRY(cul_memory_copy(pe->context, target.address, &state, sizeof state, pe->stream, err));
@@ -139,8 +130,4 @@ cul_status culi_builtin_attach(cul_world *world, int pe, cul_module *module, cul
     CULI_TRY(upload_state(world, state, err));
     states[builtin->state_count++] = state;
     return CUL_OK;
-}
-
-cul_status culi_builtin_reset(cul_world *world, cul_error *err) {
-    return zero_heaps(world, CULI_SHMEM_CONTROL_BYTES, err);
 }

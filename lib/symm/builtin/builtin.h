@@ -19,7 +19,6 @@ typedef struct culi_builtin {
 /* Makes the zeroed heaps, and lets the PEs reach each other's. Close the world after a failure too. */
 cul_status culi_builtin_open(cul_world *world, cul_error *err);
 void culi_builtin_close(cul_world *world);
-cul_status culi_builtin_reset(cul_world *world, cul_error *err);
 
 /* Initialises a module that uses the device API, and leaves any other alone. */
 cul_status culi_builtin_attach(cul_world *world, int pe, cul_module *module, cul_error *err);

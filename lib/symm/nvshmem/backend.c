@@ -9,22 +9,16 @@
 
 _Static_assert(sizeof(culi_shmem_tally) <= CULI_SHMEM_CONTROL_BYTES, "the tally must fit before the first buffer");
 
-static culi_pe *own_pe(const cul_world *world) {
+static culi_world_pe *own_pe(const cul_world *world) {
     return &world->pes[world->info.first_local_pe];
 }
 
-static cul_status zero_heap(const cul_world *world, uint64_t bytes, cul_error *err) {
-    const culi_pe *pe = own_pe(world);
-    CULI_TRY(cul_memory_fill(pe->context, pe->heap, 0, 1, bytes, pe->stream, err));
-    return cul_stream_sync(pe->context, pe->stream, err);
-}
-
 cul_status culi_nvshmem_open(cul_world *world, cul_error *err) {
-    culi_pe *pe = own_pe(world);
+    culi_world_pe *pe = own_pe(world);
     void *heap = NULL;
     CULI_TRY(culi_nvshmem_take_heap(world->ranks, pe->context, world->heap_bytes, &heap, err));
     pe->heap = heap;
-    return zero_heap(world, world->heap_bytes, err);
+    return culi_world_zero_heaps(world, world->heap_bytes, err);
 }
 
 void culi_nvshmem_close(cul_world *world) {
@@ -34,12 +28,12 @@ void culi_nvshmem_close(cul_world *world) {
 
 cul_status culi_nvshmem_reset(cul_world *world, cul_error *err) {
     CULI_TRY(culi_ranks_meet(world->ranks, &(culi_word){{0}}, err));
-    CULI_TRY(zero_heap(world, CULI_SHMEM_CONTROL_BYTES, err));
+    CULI_TRY(culi_world_zero_heaps(world, CULI_SHMEM_CONTROL_BYTES, err));
     return culi_ranks_meet(world->ranks, &(culi_word){{0}}, err);
 }
 
 static cul_status link_queued_calls(const cul_world *world, const cul_module *module, cul_error *err) {
-    const culi_pe *pe = own_pe(world);
+    const culi_world_pe *pe = own_pe(world);
     const culi_shmem_link link = {(uintptr_t)pe->heap, culi_world_timeout_ns(world), (uintptr_t)world->board};
     culi_global global;
     CULI_TRY(culi_find_global(module, "culaunch_link", &global, err));

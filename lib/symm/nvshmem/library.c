@@ -1,6 +1,7 @@
 #include "symm/nvshmem/library.h"
 
 #include "core/module.h"
+#include "jit/library.h"
 #include "jit/locate.h"
 #include "symm/ranks/ranks.h"
 #include "symm/world.h"

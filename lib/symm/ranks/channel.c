@@ -1,6 +1,7 @@
 /* The channel over MPI, in either of its two binary interfaces: Open MPI's and MPICH's. */
 #include "symm/ranks/channel.h"
 
+#include "jit/library.h"
 #include "jit/locate.h"
 
 #include <dlfcn.h>

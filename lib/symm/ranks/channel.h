@@ -9,8 +9,7 @@
 
 typedef struct culi_channel culi_channel;
 
-/* Small enough for any MPI to send at once, so that receiving one that has been announced needs nothing of its sender.
- */
+/* Small enough for any MPI to send at once, so receiving one that has been announced needs nothing of its sender. */
 typedef struct culi_packet {
     int32_t from;
     uint32_t kind;

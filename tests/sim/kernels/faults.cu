@@ -30,6 +30,22 @@ KERNEL traps(int *, int) {
     __trap();
 }
 
+__global__ void plain(int *, int) {
+    __trap();
+}
+
+namespace tools {
+template <class Item, int count> __global__ void generic(void (*)(int), int) {
+    __trap();
+}
+template __global__ void generic<float, 4>(void (*)(int), int);
+} // namespace tools
+
+// Its name only looks mangled.
+KERNEL _Zebra(int *, int) {
+    __trap();
+}
+
 KERNEL split_barrier(int *, int) {
     if (threadIdx.x < 32)
         asm volatile("bar.sync 1;");

@@ -1,4 +1,4 @@
-#include "jit/draft.h"
+#include "util/draft.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -43,9 +43,19 @@ int culi_draft_open(culi_draft *draft, const char *folder, const char *stem, mod
     return draft->file >= 0 ? 0 : give_name(draft);
 }
 
-int culi_draft_publish(culi_draft *draft, const char *name) {
+static int rename_exclusively(int folder, const char *from, const char *to) {
+    if (!renameat2(folder, from, folder, to, RENAME_NOREPLACE))
+        return 0;
+    if (errno == EEXIST || linkat(folder, from, folder, to, 0)) /* some file systems have only this older way */
+        return -1;
+    unlinkat(folder, from, 0);
+    return 0;
+}
+
+int culi_draft_publish(culi_draft *draft, const char *name, bool exclusive) {
     int failure = draft->name[0] ? 0 : give_name(draft);
-    if (!failure && renameat(draft->folder, draft->name, draft->folder, name))
+    if (!failure && (exclusive ? rename_exclusively(draft->folder, draft->name, name)
+                               : renameat(draft->folder, draft->name, draft->folder, name)))
         failure = errno;
     if (!failure)
         draft->name[0] = '\0';

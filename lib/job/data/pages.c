@@ -1,23 +1,23 @@
-#include "job/data/cache.h"
+#include "job/data/pages.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum { SMALL_PAGE_SHIFT = 12, LARGE_PAGE_SHIFT = 16, FEW_PAGES = 2 };
 
-culi_cached_buffer *culi_cache_find(const culi_cache *cache, uint32_t buffer) {
+culi_cached_buffer *culi_page_cache_find(const culi_page_cache *cache, uint32_t buffer) {
     for (size_t k = 0; k < cache->buffer_count; k++)
         if (cache->buffers[k].buffer == buffer)
             return &cache->buffers[k];
     return NULL;
 }
 
-static uint64_t pages_of(const culi_cache *cache, const culi_cached_buffer *buffer) {
+static uint64_t pages_of(const culi_page_cache *cache, const culi_cached_buffer *buffer) {
     return culi_divide_up(buffer->bytes, UINT64_C(1) << cache->page_shift);
 }
 
 /* Memory that is never touched costs nothing, so a pool that is never needed is free. */
-static cul_status allocate_pool(culi_cache *cache, const culi_mover *mover, cul_error *err) {
+static cul_status allocate_pool(culi_page_cache *cache, const culi_mover *mover, cul_error *err) {
     uint64_t bytes = 0, pages = 0;
     for (size_t k = 0; k < cache->buffer_count; k++)
         bytes += cache->buffers[k].bytes;
@@ -38,9 +38,9 @@ static cul_status allocate_pool(culi_cache *cache, const culi_mover *mover, cul_
     return cache->pool && cache->owners ? CUL_OK : culi_no_memory(err);
 }
 
-cul_status culi_cache_open(culi_cache *cache, const culi_access *access, const uint32_t *buffers, size_t count,
-                           bool sparse, cul_error *err) {
-    *cache = (culi_cache){.sparse = sparse, .filling = PTHREAD_MUTEX_INITIALIZER};
+cul_status culi_page_cache_open(culi_page_cache *cache, const culi_access *access, const uint32_t *buffers,
+                                size_t count, bool sparse, cul_error *err) {
+    *cache = (culi_page_cache){.sparse = sparse, .filling = PTHREAD_MUTEX_INITIALIZER};
     for (size_t k = 0; k < CULI_MAX_WORKERS; k++)
         cache->reading[k].lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     if (!count)
@@ -49,7 +49,7 @@ cul_status culi_cache_open(culi_cache *cache, const culi_access *access, const u
     if (!cache->buffers)
         return culi_no_memory(err);
     for (size_t k = 0; k < count; k++) {
-        if (culi_cache_find(cache, buffers[k]))
+        if (culi_page_cache_find(cache, buffers[k]))
             continue;
         const culi_array *array = &access->arrays[buffers[k]];
         size_t bytes = cul_type_bytes(array->type);
@@ -62,7 +62,7 @@ cul_status culi_cache_open(culi_cache *cache, const culi_access *access, const u
     return allocate_pool(cache, access->mover, err);
 }
 
-void culi_cache_close(culi_cache *cache) {
+void culi_page_cache_close(culi_page_cache *cache) {
     for (size_t k = 0; k < cache->buffer_count; k++)
         free(cache->buffers[k].frames);
     free(cache->buffers);
@@ -71,7 +71,7 @@ void culi_cache_close(culi_cache *cache) {
 }
 
 /* Copies from `lane` on, and returns the first lane whose page is absent, or `count`. */
-static size_t gather_present(const culi_cache *cache, const culi_cached_buffer *buffer, const culi_lanes *indices,
+static size_t gather_present(const culi_page_cache *cache, const culi_cached_buffer *buffer, const culi_lanes *indices,
                              size_t lane, size_t count, char *to) {
     size_t bytes = buffer->element_bytes, page_bytes = (size_t)1 << cache->page_shift;
     bool consecutive = !indices->room && indices->step == 1;
@@ -92,7 +92,7 @@ static size_t gather_present(const culi_cache *cache, const culi_cached_buffer *
     return lane;
 }
 
-static void empty_pool(culi_cache *cache) {
+static void empty_pool(culi_page_cache *cache) {
     for (size_t k = 0; k < CULI_MAX_WORKERS; k++)
         pthread_mutex_lock(&cache->reading[k].lock);
     while (cache->frames_used)
@@ -102,7 +102,7 @@ static void empty_pool(culi_cache *cache) {
 }
 
 /* Lists the absent pages that lanes from `lane` on need, in rising order, as many as `most`. */
-static size_t list_absent(const culi_cache *cache, const culi_cached_buffer *buffer, const culi_lanes *indices,
+static size_t list_absent(const culi_page_cache *cache, const culi_cached_buffer *buffer, const culi_lanes *indices,
                           size_t lane, size_t count, size_t most, uint64_t *pages) {
     size_t listed = 0;
     for (; lane < count && listed < most; lane++) {
@@ -121,7 +121,7 @@ static size_t list_absent(const culi_cache *cache, const culi_cached_buffer *buf
 }
 
 /* A round trip for a small page or two is mostly waiting, so it brings the pages after them as well. */
-static size_t read_ahead(const culi_cache *cache, const culi_cached_buffer *buffer, size_t listed, size_t most,
+static size_t read_ahead(const culi_page_cache *cache, const culi_cached_buffer *buffer, size_t listed, size_t most,
                          uint64_t *pages) {
     if (cache->sparse || listed == 0 || listed > FEW_PAGES)
         return listed;
@@ -134,8 +134,8 @@ static size_t read_ahead(const culi_cache *cache, const culi_cached_buffer *buff
     return listed;
 }
 
-static cul_status load_pages(culi_cache *cache, culi_worker *worker, culi_cached_buffer *buffer, const uint64_t *pages,
-                             size_t count) {
+static cul_status load_pages(culi_page_cache *cache, culi_worker *worker, culi_cached_buffer *buffer,
+                             const uint64_t *pages, size_t count) {
     unsigned shift = cache->page_shift;
     char *staging = worker->chunks[CULI_CHUNK_SCRATCH];
     for (size_t k = 0, run; k < count; k += run) {
@@ -155,7 +155,7 @@ static cul_status load_pages(culi_cache *cache, culi_worker *worker, culi_cached
 }
 
 /* The caller holds `filling`, so no page can vanish meanwhile. */
-static cul_status gather_loading(culi_cache *cache, culi_worker *worker, culi_cached_buffer *buffer,
+static cul_status gather_loading(culi_page_cache *cache, culi_worker *worker, culi_cached_buffer *buffer,
                                  const culi_lanes *indices, size_t lane, size_t count, char *to) {
     while ((lane = gather_present(cache, buffer, indices, lane, count, to)) < count) {
         if (cache->frames_used == cache->frame_count)
@@ -169,8 +169,8 @@ static cul_status gather_loading(culi_cache *cache, culi_worker *worker, culi_ca
     return CUL_OK;
 }
 
-cul_status culi_cache_gather(culi_cache *cache, culi_worker *worker, culi_cached_buffer *buffer,
-                             const culi_lanes *indices, size_t count, char *to) {
+cul_status culi_page_cache_gather(culi_page_cache *cache, culi_worker *worker, culi_cached_buffer *buffer,
+                                  const culi_lanes *indices, size_t count, char *to) {
     pthread_mutex_t *reading = cache->holds_all ? NULL : &cache->reading[worker->number].lock;
     if (reading)
         pthread_mutex_lock(reading);

@@ -15,7 +15,7 @@ typedef struct culi_cached_buffer {
     _Atomic uint64_t direct_bytes; /* what copies that went past the cache have cost */
 } culi_cached_buffer;
 
-typedef struct culi_cache {
+typedef struct culi_page_cache {
     culi_cached_buffer *buffers;
     size_t buffer_count;
     bool holds_all; /* the pool has room for every page, so none is ever dropped */
@@ -29,19 +29,19 @@ typedef struct culi_cache {
     struct {
         _Alignas(64) pthread_mutex_t lock;
     } reading[CULI_MAX_WORKERS];
-} culi_cache;
+} culi_page_cache;
 
 /* `buffers` may repeat. Close it after a failure too. */
-cul_status culi_cache_open(culi_cache *cache, const culi_access *access, const uint32_t *buffers, size_t count,
-                           bool sparse, cul_error *err);
-void culi_cache_close(culi_cache *cache);
+cul_status culi_page_cache_open(culi_page_cache *cache, const culi_access *access, const uint32_t *buffers,
+                                size_t count, bool sparse, cul_error *err);
+void culi_page_cache_close(culi_page_cache *cache);
 
 /* NULL for a buffer that it was not opened for. */
-culi_cached_buffer *culi_cache_find(const culi_cache *cache, uint32_t buffer);
+culi_cached_buffer *culi_page_cache_find(const culi_page_cache *cache, uint32_t buffer);
 
 /* Packs the elements at `indices`, which are in bounds, into `to`. Uses the worker's scratch chunk. */
-cul_status culi_cache_gather(culi_cache *cache, culi_worker *worker, culi_cached_buffer *buffer,
-                             const culi_lanes *indices, size_t count, char *to);
+cul_status culi_page_cache_gather(culi_page_cache *cache, culi_worker *worker, culi_cached_buffer *buffer,
+                                  const culi_lanes *indices, size_t count, char *to);
 
 /* With a size that the compiler knows, a copy is one move. */
 static inline void culi_copy_element(char *to, const char *from, size_t bytes) {

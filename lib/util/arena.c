@@ -1,11 +1,12 @@
-#include "job/arena.h"
+#include "util/arena.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#ifdef CULI_FUZZING /* AddressSanitizer sees an overrun only where each allocation is a block of its own. */
+/* AddressSanitizer sees an overrun only where each allocation is a block of its own. */
+#if defined(CULI_FUZZING) || defined(__SANITIZE_ADDRESS__)
 enum { BLOCK_BYTES = 0, ALIGNMENT = 1 };
 #else
 enum { BLOCK_BYTES = 64 << 10, ALIGNMENT = _Alignof(max_align_t) };

@@ -1,6 +1,6 @@
 /* Memory that is released all at once. A zeroed arena is empty. */
-#ifndef CULI_JOB_ARENA_H
-#define CULI_JOB_ARENA_H
+#ifndef CULI_UTIL_ARENA_H
+#define CULI_UTIL_ARENA_H
 
 #include "core/error.h"
 

@@ -1,6 +1,6 @@
 /* UTF-8, for sources, jobs and messages. */
-#ifndef CULI_JIT_UTF8_H
-#define CULI_JIT_UTF8_H
+#ifndef CULI_UTIL_UTF8_H
+#define CULI_UTIL_UTF8_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -24,5 +24,14 @@ size_t culi_utf8_write(uint32_t code, char *bytes);
 
 /* How many bytes of `text` fit in `most` with no character cut. */
 size_t culi_utf8_fit(const char *text, size_t most);
+
+/* Whether the data start with UTF-16's byte order mark. */
+bool culi_is_utf16(const char *data, size_t bytes);
+
+/*
+ * Converts such data, without the mark, into `utf8`, which has room for `bytes / 2 * 3`. Half a character becomes
+ * U+FFFD. Gives the offset of the first such half, or 0.
+ */
+size_t culi_utf8_from_utf16(const char *data, size_t bytes, char *utf8, size_t *length);
 
 #endif

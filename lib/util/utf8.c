@@ -1,4 +1,4 @@
-#include "jit/utf8.h"
+#include "util/utf8.h"
 
 #include <string.h>
 
@@ -28,4 +28,26 @@ size_t culi_utf8_fit(const char *text, size_t most) {
     while (length > 0 && culi_utf8_continues(text[length]))
         length--;
     return length;
+}
+
+bool culi_is_utf16(const char *data, size_t bytes) {
+    return bytes >= 2 && (!memcmp(data, "\xff\xfe", 2) || !memcmp(data, "\xfe\xff", 2));
+}
+
+size_t culi_utf8_from_utf16(const char *data, size_t bytes, char *utf8, size_t *length) {
+    const unsigned char *units = (const unsigned char *)data;
+    size_t high = units[0] == 0xff, first_fault = 0;
+    *length = 0;
+    for (size_t at = 2; at < bytes; at += 2) {
+        uint32_t code = at + 1 < bytes ? (uint32_t)units[at + high] << 8 | units[at + 1 - high] : 0xdc00;
+        uint32_t next = at + 3 < bytes ? (uint32_t)units[at + 2 + high] << 8 | units[at + 3 - high] : 0;
+        if (code >> 10 == 0x36 && next >> 10 == 0x37) {
+            code = 0x10000 + ((code & 0x3ff) << 10 | (next & 0x3ff));
+            at += 2;
+        }
+        if (culi_is_surrogate(code) && !first_fault)
+            first_fault = at;
+        *length += culi_utf8_write(culi_is_surrogate(code) ? 0xfffd : code, utf8 + *length);
+    }
+    return first_fault;
 }

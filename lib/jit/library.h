@@ -1,0 +1,13 @@
+/* The entry points of a library that is opened at run time. */
+#ifndef CULI_JIT_LIBRARY_H
+#define CULI_JIT_LIBRARY_H
+
+#include "core/error.h"
+
+/* Fills in `entries`, a struct of function pointers, from as many `names`. Gives the first that is missing, or NULL. */
+const char *culi_entries_bind(void *library, const char *const *names, size_t count, void *entries);
+
+/* Opens a library for the life of the process, and binds its entries. */
+cul_status culi_tool_open(const char *path, const char *const *names, size_t count, void *entries, cul_error *err);
+
+#endif
