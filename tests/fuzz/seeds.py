@@ -162,6 +162,9 @@ def emit_texts():
     headers = [npy("<f4", (3, 4)), npy(">i8", (2,), True, 2), npy("|V1", (), major=3), npy("|b1", (1, 2, 3, 4, 5))]
     emit("npy", headers, b"'descr' 'shape' 'fortran_order' True False <f2 <V2 f1 c8 O L ( ) , : { } [ \"".split())
 
+    figures = b"var: device vars points cold warm graph _median _samples _lower_quartile _upper_quartile".split()
+    emit("baseline", [], figures + syntax + [b",", b'"', b'""', b"'", b"\r\n", b"\xff\xfe", b"1e-5"])
+
     sources = read("examples/*.cu") + read("tests/jit/samples/host_code.*") + read("tests/cli/signatures.cu")
     sources += [b"ns::tile<float, (2 > 1), 'a'>(const float *, int[2])\n", b"_ZN2ns4tileIfLi32EEEvPT_\n"]
     spoken = find(r'culi_lexeme_is\([^,]+,\s+"([^"]+)"', "lib/jit/*.c")
