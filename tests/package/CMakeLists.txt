@@ -4,7 +4,7 @@ set(tools CMAKE_COMMAND=${CMAKE_COMMAND} CPACK_COMMAND=${CMAKE_CPACK_COMMAND} CC
 set(suites sources scripts)
 # The consumers are built without sanitizers, so they could not load such libraries.
 if(CULAUNCH_INSTALL AND NOT CULAUNCH_SANITIZE)
-  list(APPEND suites install fetch help)
+  list(APPEND suites install fetch manual help)
 endif()
 foreach(suite ${suites})
   culaunch_register(package.${suite} COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/${suite}_test.py
