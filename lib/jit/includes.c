@@ -39,8 +39,11 @@ static bool has_unit(const culi_source *source, const char *name) {
     return false;
 }
 
-static const char *file_in(culi_pool *pool, const char *folder, const char *name) {
-    const char *path = *name == '/' ? name : culi_pool_format(pool, "%s/%s", folder, name);
+static const char *path_in(culi_pool *pool, const char *folder, const char *name) {
+    return *name == '/' ? name : culi_pool_format(pool, "%s/%s", folder, name);
+}
+
+static const char *file_at(culi_pool *pool, const char *path) {
     if (!culi_is_file(path))
         return NULL;
     /* One name for each file, yet a link keeps its own neighbours. */
@@ -51,7 +54,7 @@ static const char *file_in(culi_pool *pool, const char *folder, const char *name
 static const char *file_among(culi_pool *pool, const culi_strings *folders, const char *name) {
     const char *path = NULL;
     for (size_t i = 0; i < folders->count && !path; i++)
-        path = file_in(pool, folders->items[i], name);
+        path = file_at(pool, path_in(pool, folders->items[i], name));
     return path;
 }
 
@@ -134,38 +137,36 @@ static const char *add_other_header(scanner *state, const char *name, bool can_p
     return path && can_pin ? wrap_toolkit_header(state, name, path) : pin;
 }
 
-/* Notes the places that lack the header, up to the first that has it: one written there would be taken. */
-static void note_places(const scanner *state, const char *beside, const char *name) {
-    const culi_settings *settings = state->settings;
-    for (size_t i = beside ? 0 : 1; i <= settings->folders.count; i++) {
-        const char *folder = i ? settings->folders.items[i - 1] : beside;
-        if (file_in(state->pool, folder, name))
-            return;
-        culi_note(settings, CUL_NOTE_INPUT, culi_pool_format(state->pool, "%s/%s", folder, name));
+/* Adds each path that is tried in vain to `lacking`: a header written there would be taken. */
+static const char *find_user_header(const scanner *state, const char *beside, const char *name, culi_strings *lacking) {
+    const culi_strings *folders = &state->settings->folders;
+    bool is_absolute = *name == '/';
+    for (size_t i = beside || is_absolute ? 0 : 1; i <= (is_absolute ? 0 : folders->count); i++) {
+        const char *place = path_in(state->pool, i ? folders->items[i - 1] : beside, name);
+        const char *path = file_at(state->pool, place);
+        if (path)
+            return path;
+        culi_strings_add(state->pool, lacking, place);
     }
+    return NULL;
 }
 
-/* Whoever watches the inputs must also learn of a header that is yet to be written. */
-static void note_if_missing(const scanner *state, const char *beside, const char *name) {
-    const culi_settings *settings = state->settings;
-    if (culi_bundle_find("include/", name) || stand_in_for(name, &(bool){false}) ||
-        file_among(state->pool, &settings->compiler.headers, name))
-        return;
-    if (*name == '/')
-        culi_note(settings, CUL_NOTE_INPUT, name);
-    else
-        note_places(state, beside, name);
+static bool is_provided(const scanner *state, const char *name) {
+    return culi_bundle_find("include/", name) || stand_in_for(name, &(bool){false}) ||
+           file_among(state->pool, &state->settings->compiler.headers, name);
 }
 
 /* Returns what to pin the include to, if anything. `beside` is NULL for a name in angle brackets. */
 static const char *add_header(scanner *state, const char *beside, const char *name, bool can_pin) {
-    const char *path = beside || *name == '/' ? file_in(state->pool, beside, name) : NULL;
-    if (!path && (path = file_among(state->pool, &state->settings->folders, name)))
-        note_places(state, beside, name);
+    culi_strings lacking = {0};
+    const char *path = find_user_header(state, beside, name, &lacking);
+    bool is_missing = !path && can_pin && (beside || state->settings->desc.compiler == CUL_COMPILER_NVRTC) &&
+                      !is_provided(state, name);
+    /* Whoever watches the inputs must also learn of a header that is yet to be written. */
+    for (size_t i = 0; (path || is_missing) && i < lacking.count; i++)
+        culi_note(state->settings, CUL_NOTE_INPUT, lacking.items[i]);
     if (path)
         return add_user_header(state, path) ? path : NULL;
-    if (can_pin && (beside || state->settings->desc.compiler == CUL_COMPILER_NVRTC))
-        note_if_missing(state, beside, name);
     return add_other_header(state, name, can_pin);
 }
 
