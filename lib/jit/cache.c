@@ -1,7 +1,7 @@
 #include "jit/cache.h"
 
 #include "core/file.h"
-#include "jit/workshop.h"
+#include "jit/path.h"
 #include "util/draft.h"
 
 #include <dirent.h>

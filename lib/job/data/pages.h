@@ -1,6 +1,6 @@
 /* Pages of device buffers, kept on the host for all workers while one expression is evaluated. */
-#ifndef CULI_JOB_CACHE_H
-#define CULI_JOB_CACHE_H
+#ifndef CULI_JOB_PAGES_H
+#define CULI_JOB_PAGES_H
 
 #include "job/data/lanes.h"
 #include "job/data/mover.h"
