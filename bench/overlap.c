@@ -32,7 +32,7 @@ typedef struct form {
     bool no_gemm, no_moving; /* to time the other half alone */
     bool launch_a_step, fp8; /* for the portable kernels */
     int bands;               /* likewise */
-    int movers;              /* for Hopper's kernels; every block if 0 */
+    int movers;              /* for Hopper's kernels; no limit if 0 */
 } form;
 
 static bool gathers; /* which of the two operations is being measured */
@@ -78,20 +78,21 @@ static void queue_hopper(const contender *who) {
     const form *how = who->settings;
     unsigned blocks = blocks_each() & ~1U;
     for (int pe = 0; pe < PES; pe++) {
-        cul_tensor_map maps[] = {gathers ? map_of(c[pe], SIDE, SIDE, 16) : map_of(parts[pe], ELEMENTS / 256, 256, 16),
-                                 map_of(a[pe], SIDE, SIDE, 64), map_of(b[pe], SIDE, SIDE, 64)};
+        cul_tensor_map maps[] = {map_of(c[pe], SIDE, SIDE, 16), map_of(a[pe], SIDE, SIDE, 64),
+                                 map_of(b[pe], SIDE, SIDE, 64)};
         cul_arg args[12] = {CUL_TENSOR_MAP(&maps[0]),         CUL_TENSOR_MAP(&maps[1]), CUL_TENSOR_MAP(&maps[2]),
                             CUL_PTR(gathers ? a[pe] : c[pe]), CUL_PTR(parts[pe]),       CUL_PTR(inbox[pe])};
-        size_t used = gathers ? 4 : 6;
+        size_t first = gathers ? 0 : 1, used = gathers ? 4 : 6; /* A reduce-scatter takes no map of C. */
         args[used++] = CUL_I32(ROWS);
         args[used++] = CUL_I32(how->no_gemm && gathers ? 0 : SIDE);
         args[used++] = CUL_I32(how->no_gemm && !gathers ? 64 : SIDE);
-        args[used++] = CUL_I32(how->movers ? how->movers : (int)blocks);
+        args[used++] = CUL_I32(how->movers);
         args[used++] = CUL_PTR(who->counters[pe]);
         args[used++] = CUL_U64(who->round);
         launch(hopper[gathers][pe],
                CUL_DESC(cul_launch_desc, .kernel = gathers ? "all_gather_gemm_sm90" : "gemm_reduce_scatter_sm90",
-                        .args = args, .arg_count = used, .grid.x = blocks, .block.x = 384, .shared_bytes = 229376),
+                        .args = args + first, .arg_count = used - first, .grid.x = blocks, .block.x = 384,
+                        .shared_bytes = 229376),
                streams[pe]);
     }
 }

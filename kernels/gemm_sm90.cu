@@ -13,8 +13,8 @@ extern "C" __global__ void __launch_bounds__(cul_gemm_sm90::THREADS, 1) __cluste
     if (m < 1 || n < 1 || k < 1)
         __trap(); /* The sizes must be those of the maps, which are never empty. */
     Schedule schedule(m, n);
-    run_block(
+    run_block<MatrixTarget>(
         schedule.widest(),
         [&](Producer &producer) { schedule.each_tile([&](auto tile) { producer.load(a, b, tile, k); }); },
-        [&](Consumer &consumer) { schedule.each_tile([&](auto tile) { consumer.multiply(c, tile, k); }); });
+        [&](auto &consumer) { schedule.each_tile([&](auto tile) { consumer.multiply(c, tile, k); }); });
 }

@@ -11,23 +11,34 @@ extern "C" __global__ void __launch_bounds__(1024)
     using namespace cul_sums;
     int me = nvshmem_my_pe(), pes = nvshmem_n_pes();
     Parts parts = {n * pes, n};
-    check_symmetric("reduce_scatter", scratch, parts.n);
+    if (!prepare("reduce_scatter", scratch, parts.n, nullptr, 0))
+        return;
     uint64_t *ready = signals + 2 * blockIdx.x, *done = ready + 1;
 
     Offers offers = {parts, scratch};
+    Passes passes = {parts, scratch};
+    passes.divide();
     offers.make("reduce_scatter", in, sum, n, in + me * n);
     /* A peer may still be summing the last round's scratch, or writing its input. */
     meet_same_block(ready, round);
     /* The second meeting tells either that the parts have come, or that the inputs are free again. */
     bool takes_offers = offers.read();
+    if (takes_offers)
+        passes.floats = 0;
+    if (!all_are_mapped())
+        put_parts(scratch, in, parts);
     parts.in_words(sum, in, scratch, [&](auto word) {
         using Word = decltype(word);
-        if (!takes_offers) {
-            scatter<Word>(scratch, in, parts);
-            meet_same_block(done, round);
-        }
-        add_parts<Word>(in, scratch, parts, takes_offers,
-                        [&](size_t i, Word total) { *reinterpret_cast<Word *>(sum + parts.share.begin + i) = total; });
+        do {
+            if (!takes_offers) {
+                if (all_are_mapped())
+                    scatter<Word>(in, passes);
+                passes.meet(done, round);
+            }
+            add_parts<Word>(in, passes, takes_offers, [&](size_t i, Word total) {
+                __stcs(reinterpret_cast<Word *>(sum + parts.share.begin + i), total);
+            });
+        } while (passes.advance());
     });
     if (takes_offers)
         meet_same_block(done, round);

@@ -26,6 +26,23 @@ def scatter_within(n, start, to):
     return job
 
 
+def with_one_ordinary_input(job):
+    job["buffers"]["plain"] = {**job["buffers"]["input"], "symmetric": False}
+    first = launches(job)[0]
+    job["steps"].insert(0, {**first, "if": "pe == 1", "args": ["total", "plain", *first["args"][2:]]})
+    first["if"] = "pe != 1"
+    return job
+
+
+def passes():
+    """Each share takes three passes and a little of a fourth."""
+    return {
+        "gathered": with_ordinary_input(example("all_reduce", 3, n=2600001)),
+        "scattered": with_ordinary_input(example("reduce_scatter", 2, n=1300000)),
+        "some_offer": with_one_ordinary_input(example("all_reduce", 2, n=2600000)),
+    }
+
+
 def ways():
     """Each block's share is large enough for a symmetric input to be read where it lies."""
     jobs = {}
@@ -34,11 +51,7 @@ def ways():
             jobs[f"{name}_{n}"] = example(name, 5, n=n)
             jobs[f"{name}_{n}_ordinary"] = with_ordinary_input(example(name, 3, n=n))
             jobs[f"{name}_{n}_nodes"] = {**example(name, 4, n=n), "pes_per_node": 2}
-        mixed = jobs[f"some_offer_{n}"] = example("all_reduce", 3, n=n * 3)
-        mixed["buffers"]["plain"] = {**mixed["buffers"]["input"], "symmetric": False}
-        first = launches(mixed)[0]
-        mixed["steps"].insert(0, {**first, "if": "pe == 1", "args": ["total", "plain", *first["args"][2:]]})
-        first["if"] = "pe != 1"
+        jobs[f"some_offer_{n}"] = with_one_ordinary_input(example("all_reduce", 3, n=n * 3))
         jobs[f"some_are_unaligned_{n}"] = scatter_within(n, "pe", "3 * n + 8")
         jobs[f"starts_differ_{n}"] = scatter_within(n, "4 * pe", "3 * n + 8")
         jobs[f"over_own_part_{n}"] = scatter_within(n, "0", "pe * n")
@@ -49,6 +62,9 @@ def ways():
 class Results(Jobs):
     def test_every_way(self):
         self.check_all(ways())
+
+    def test_a_large_input_is_sent_in_passes(self):
+        self.run_all(passes())
 
     def test_any_block(self):
         jobs = {}

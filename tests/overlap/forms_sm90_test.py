@@ -31,12 +31,20 @@ class Results(Jobs):
         self.check_all(shapes())
 
     def test_several_groups_of_panels(self):
-        self.run_all({"tall": example(GATHER, 2, m=1400, n=8, k=8, blocks=6, rounds=1)})
+        sizes = {"m": 1400, "n": 8, "k": 8, "blocks": 6, "rounds": 1}
+        self.run_all({f"tall_{movers}": example(GATHER, 2, movers=movers, **sizes) for movers in (0, 2)})
+
+    def test_more_tiles_than_the_producer_has_lanes(self):
+        self.run_all({"wide": example(SCATTER, 2, m=1, n=4104, k=8, blocks=2, rounds=1)})
+
+    def test_tiles_are_put_to_pes_that_are_not_mapped(self):
+        self.check_all({"nodes": {**example(SCATTER, 2), "pes_per_node": 1}})
 
     def test_every_grid_gives_the_same_bits(self):
         for name in (GATHER, SCATTER):
             jobs = {
-                f"grid_{blocks}": example(name, 3, m=140, n=264, k=72, rounds=1, blocks=blocks) for blocks in (2, 14)
+                f"grid_{blocks}": example(name, 3, m=140, n=264, k=72, rounds=1, blocks=blocks, movers=movers)
+                for blocks, movers in ((2, 1), (14, 0))
             }
             for title, job in jobs.items():
                 job["steps"].append({"save": "c", "to": f"{name}_{title}_{{pe}}.bin"})
@@ -63,11 +71,18 @@ class Mistakes(Jobs):
                 job["timeout_ms"] = 300 if command.ON_GPU else 2000
                 self.assertIn("counters[0] >= 2", self.run_job(job, code=5).text)
 
-    def test_no_movers_and_no_round_trap(self):
-        for name, position in ((GATHER, -3), (SCATTER, -1)):
+    def test_a_symmetric_buffer_that_is_too_small_is_named(self):
+        for buffer in ("parts", "inbox"):
+            with self.subTest(buffer):
+                job = example(SCATTER, 2, rounds=1)
+                job["buffers"][buffer]["shape"][0] += " - 1"
+                self.assertRegex(self.run_job(job, code=4).text, rf"{SCATTER} .*\b{buffer}\b")
+
+    def test_negative_movers_and_no_round_trap(self):
+        for name, position, value in ((GATHER, -3, -1), (SCATTER, -1, 0)):
             with self.subTest(name):
                 job = example(name, 1, rounds=1)
-                round_of(job)[1]["args"][position] = 0
+                round_of(job)[1]["args"][position] = value
                 self.run_job(job, code=4)
 
     def test_a_grid_that_would_fill_the_device(self):

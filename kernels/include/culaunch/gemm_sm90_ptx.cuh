@@ -103,12 +103,19 @@ __device__ inline void tma_multicast(unsigned to, const CUtensorMap &map, int ro
                  : "memory");
 }
 
-/* Each store is a group of its own. What lies outside the matrix is dropped. */
+/* What lies outside the matrix is dropped. */
 __device__ inline void tma_store(const CUtensorMap &map, int row, int column, unsigned from) {
-    asm volatile("cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [%0, {%1, %2}], [%3];\n"
-                 "cp.async.bulk.commit_group;"
+    asm volatile("cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [%0, {%1, %2}], [%3];"
                  :
                  : "l"(&map), "r"(column), "r"(row), "r"(from)
+                 : "memory");
+}
+
+/* Stores the bytes as they lie. All three are multiples of 16. */
+__device__ inline void bulk_store(void *to, unsigned from, unsigned bytes) {
+    asm volatile("cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], %2;"
+                 :
+                 : "l"(__cvta_generic_to_global(to)), "r"(from), "r"(bytes)
                  : "memory");
 }
 

@@ -27,6 +27,7 @@ constexpr int REGISTERS_AT_LAUNCH = 65536 / THREADS / 8 * 8;
 
 /* TMA loads boxes of BOX x BOX, and stores boxes of WARP_ROWS x BOX. A row of either is one swizzle of 128 bytes. */
 constexpr int BOX = 64, WARP_ROWS = 16, ROW_BYTES = 2 * BOX, STORE_BYTES = WARP_ROWS * ROW_BYTES;
+constexpr int MOST_BOXES = TILE_COLUMNS / BOX;
 
 /* Shared memory holds the stages, and then two boxes for each consumer warp to store from. */
 constexpr int MOST_STAGES = 6, PIPELINE_BYTES = MOST_STAGES * (TILE_ROWS + HALF_COLUMNS) * ROW_BYTES;
@@ -94,16 +95,27 @@ struct Producer {
     }
 };
 
+/* Where a finished tile is stored: here, in the matrix that `map` describes. A kernel may bring a target of its own. */
+struct MatrixTarget {
+    const CUtensorMap *map;
+    int row, column;
+
+    /* Starts to store one box of a consumer warp's rows. */
+    __device__ void store(int warp, int box, unsigned from) const {
+        tma_store(*map, row + warp * WARP_ROWS, column + box * BOX, from);
+    }
+};
+
 /*
  * A warp's rows of a finished tile, as bf16. They wait in registers, and leave a box at a time while the tensor cores
  * work on the next tile.
  */
-struct Epilogue {
-    static constexpr int MOST_BOXES = TILE_COLUMNS / BOX, PAIRS_IN_BOX = WARP_ROWS * BOX / 2 / 32;
+template <class Target> struct Epilogue {
+    static constexpr int PAIRS_IN_BOX = WARP_ROWS * BOX / 2 / 32;
 
     unsigned buffers, pairs[MOST_BOXES * PAIRS_IN_BOX];
-    const CUtensorMap *map;
-    int row, column, boxes = 0;
+    Target target;
+    int warp, boxes = 0;
 
     /* A tile has an even number of boxes, so the two buffers take turns from one tile to the next as well. */
     __device__ __forceinline__ void store_box(int box) const {
@@ -117,8 +129,10 @@ struct Epilogue {
                            &pairs[box * PAIRS_IN_BOX + 4 * i]);
         fence_for_tma();
         __syncwarp();
-        if (lane() == 0)
-            tma_store(*map, row, column + box * BOX, buffer);
+        if (lane() == 0) {
+            target.store(warp, box, buffer);
+            asm volatile("cp.async.bulk.commit_group;" : : : "memory");
+        }
     }
 
     /* Starts to store the boxes from `first` to `last`, if there are such. Unrolling keeps `pairs` in registers. */
@@ -136,27 +150,34 @@ struct Nothing {
     template <class... Any> __device__ void operator()(Any...) const {}
 };
 
-struct Consumer {
+template <class Target> struct Consumer {
     /* By then the stores of the tile before have had time to land, so that a wait for them does not stall wgmma. */
-    static constexpr int STORED_BY_STEP = 2 * Epilogue::MOST_BOXES;
+    static constexpr int STORED_BY_STEP = 2 * MOST_BOXES;
 
     Pipeline pipeline;
     int warp;
-    Epilogue epilogue;
+    Epilogue<Target> epilogue;
 
     /*
-     * Every consumer thread calls it for each tile that the producer loads; `tile` says where in `c` it goes. Its
-     * stores start in the next call or in flush(). Each call runs after_stores() once, when all earlier ones have
-     * started.
+     * Every consumer thread calls it for each tile that the producer loads, and then store_to(). The stores start in
+     * the next call or in flush(). Each call runs after_stores() once, when all earlier ones have started.
      */
     template <class After = Nothing>
-    __device__ __forceinline__ void multiply(const CUtensorMap &c, const Tile &tile, int k, After after_stores = {}) {
-        if (tile.columns == TILE_COLUMNS)
+    __device__ __forceinline__ void multiply(int columns, int k, After after_stores = {}) {
+        if (columns == TILE_COLUMNS)
             accumulate<TILE_COLUMNS>(tiles_along(k, BOX), after_stores);
         else
             accumulate<HALF_COLUMNS>(tiles_along(k, BOX), after_stores);
-        epilogue.map = &c, epilogue.boxes = tile.columns / BOX;
-        epilogue.row = tile.row + warp * WARP_ROWS, epilogue.column = tile.column;
+        epilogue.boxes = columns / BOX;
+    }
+
+    __device__ __forceinline__ void store_to(const Target &target) {
+        epilogue.target = target;
+    }
+
+    __device__ __forceinline__ void multiply(const CUtensorMap &c, const Tile &tile, int k) {
+        multiply(tile.columns, k);
+        store_to({&c, tile.row, tile.column});
     }
 
     __device__ __forceinline__ void flush() {
@@ -177,11 +198,11 @@ struct Consumer {
                 wgmma(sums, a + 2 * i, b + 2 * i);
             asm volatile("wgmma.commit_group.sync.aligned;" : : : "memory");
             epilogue.store(step, step);
+            if (step == STORED_BY_STEP)
+                after_stores();
             asm volatile("wgmma.wait_group.sync.aligned 0;" : : : "memory");
             if (lane() < CLUSTER)
                 mbarrier_arrive_at(pipeline.empty(), lane());
-            if (step == STORED_BY_STEP)
-                after_stores();
         }
         epilogue.store(steps);
         if (steps <= STORED_BY_STEP)
@@ -198,7 +219,7 @@ struct Consumer {
  * HALF_COLUMNS, there is room for six stages instead of four. The consumers get all registers but `registers` for each
  * other thread. A launch of the wrong shape traps.
  */
-template <int registers = 40, class Produce, class Consume, class Assist = Nothing>
+template <class Target, int registers = 40, class Produce, class Consume, class Assist = Nothing>
 __device__ __forceinline__ void run_block(int widest, Produce &&produce, Consume &&consume, Assist assist = {}) {
     extern __shared__ __align__(1024) unsigned char stages[];
     __shared__ uint64_t barriers[MOST_STAGES][2];
@@ -228,8 +249,8 @@ __device__ __forceinline__ void run_block(int widest, Produce &&produce, Consume
         cluster_arrive();
     } else {
         asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" : : "n"((3 * REGISTERS_AT_LAUNCH - registers) / 2));
-        Consumer consumer;
-        consumer.pipeline = pipeline, consumer.warp = warp;
+        Consumer<Target> consumer;
+        consumer.pipeline = pipeline, consumer.warp = consumer.epilogue.warp = warp;
         consumer.epilogue.buffers = pipeline.start + PIPELINE_BYTES + warp * 2 * STORE_BYTES;
         consume(consumer);
         consumer.flush();

@@ -10,6 +10,7 @@ namespace culi_shmem {
     template <class Item, class... Values>                                                        \
     CULI_SHMEM_INLINE Item name(const char *call, int pe, Item *own, Values... values) {          \
         WordOf<Item> *word = reinterpret_cast<WordOf<Item> *>(translate_element(call, own, pe));  \
+        __builtin_assume(__isGlobal(word));                                                       \
         return same_bits<Item>(culaunch_world().system_scope                                      \
                                    ? intrinsic##_system(word, same_bits<WordOf<Item>>(values)...) \
                                    : intrinsic(word, same_bits<WordOf<Item>>(values)...));        \

@@ -5,26 +5,44 @@
 #ifndef CULI_SHMEM_SUMS_CUH
 #define CULI_SHMEM_SUMS_CUH
 
+#include <culaunch/shmem_mapped.cuh>
 #include <culaunch/shmem_slices.cuh>
 
 namespace cul_sums {
 
+using namespace cul_mapped;
+
 /* A thread loads for this many PEs before it uses any of the words. */
 constexpr int IN_FLIGHT = 4;
 
-__device__ inline bool all_are_mapped() {
-    return nvshmem_team_n_pes(NVSHMEM_TEAM_SHARED) == nvshmem_n_pes();
+/* A sum of fewer floats than this is neither offered nor divided into passes. */
+constexpr unsigned SMALL = 2048;
+
+/* Where a PE keeps its `scratch` and its `sum`, and its input if it has offered that. */
+struct Peer {
+    float *scratch, *sum;
+    const float *offer;
+};
+
+/* The block's own table, which it fills only if all PEs are mapped. */
+__device__ inline Peer &peer(int pe) {
+    __shared__ Peer peers[MOST_MAPPED];
+    return peers[pe];
 }
 
-template <class Item> __device__ inline Item *on(int pe, Item *own) {
-    return static_cast<Item *>(nvshmem_ptr(own, pe));
-}
-
-/* A pointer from nvshmem_ptr has no bounds, so the built-in back end is asked to check them as it would for a put. */
-__device__ inline void check_symmetric(const char *kernel, const float *start, size_t n) {
-#ifdef CULI_NVSHMEM_H
-    culi_shmem::check_symmetric(kernel, start, culi_shmem::times(n, sizeof *start), sizeof *start);
-#endif
+/*
+ * Fills the table and checks the symmetric buffers. `sum` is null if no other PE writes it. Each of the three waits for
+ * a cold cache, so each has a warp of its own. A thread that is refused exits, and the others then get false.
+ */
+__device__ inline bool prepare(const char *kernel, float *scratch, size_t scratch_floats, float *sum, size_t floats) {
+    if (thread_in_block() == threads_in_block() / 2)
+        check_symmetric(kernel, sum, floats);
+    if (thread_in_block() == threads_in_block() - 1)
+        check_symmetric(kernel, scratch, scratch_floats);
+#pragma unroll 1
+    for (int pe = thread_in_block(); pe < nvshmem_n_pes() && all_are_mapped(); pe += threads_in_block())
+        peer(pe) = {on(pe, scratch), sum ? on(pe, sum) : nullptr, nullptr};
+    return __syncthreads_count(true) == threads_in_block();
 }
 
 __device__ inline void add(float &total, float term) {
@@ -61,62 +79,25 @@ struct Parts {
     }
 };
 
-/* Each other PE gets its part of `in`, in this PE's place in its `scratch`. */
-template <class Word> __device__ inline void scatter(float *scratch, const float *in, const Parts &parts) {
-    constexpr int width = sizeof(Word) / sizeof(float);
-    int me = nvshmem_my_pe(), pes = nvshmem_n_pes();
-    float *place = scratch + parts.start(me);
-    if (!all_are_mapped()) {
-        for (int step = 1, pe; pe = (me + step) % pes, step < pes; step++)
-            nvshmemx_float_put_block(place, in + parts.start(pe), parts.count(pe), pe);
-        return;
-    }
-#pragma unroll 1
-    for (size_t i = thread_in_block() * width; i < parts.share.count; i += threads_in_block() * width)
-#pragma unroll 1
-        for (int first = 0; first < pes; first += IN_FLIGHT) {
-            Word words[IN_FLIGHT];
-            auto is_sent = [&](int pe) { return pe != me && parts.start(pe) + i < parts.n; };
-#pragma unroll
-            for (int j = 0; j < IN_FLIGHT; j++)
-                if (is_sent(first + j))
-                    words[j] = __ldcs(reinterpret_cast<const Word *>(in + parts.start(first + j) + i));
-#pragma unroll
-            for (int j = 0; j < IN_FLIGHT; j++)
-                if (is_sent(first + j))
-                    *reinterpret_cast<Word *>(on(first + j, place) + i) = words[j];
-        }
-}
-
 /*
  * A PE whose input is symmetric need not send it, but can offer it to be read where it lies. The offer is the input's
  * distance in floats from `scratch`, or else 0. It is kept in the PE's own place there, to which nothing is ever sent.
  */
 struct Offers {
-    static constexpr int MOST_PES = 128, FEWEST_FLOATS = 512;
+    static constexpr int FEWEST_FLOATS = 512;
 
     const Parts &parts;
     float *scratch;
 
     /* All PEs agree on this. */
     __device__ bool are_made() const {
-        return parts.share.count >= FEWEST_FLOATS && nvshmem_n_pes() <= MOST_PES && all_are_mapped();
-    }
-
-    __device__ int *place(int pe) const {
-        return reinterpret_cast<int *>(scratch + parts.start(pe));
-    }
-
-    /* Where this block's share lies in the input of each PE that has offered it, or else null. */
-    __device__ static const float *&source(int pe) {
-        __shared__ const float *sources[MOST_PES];
-        return sources[pe];
+        return parts.n >= SMALL && parts.share.count >= FEWEST_FLOATS && all_are_mapped();
     }
 
     /* Returns whether `in` is offered. The `count` floats at `sum` must lie outside it, or start at `harmless`. */
     __device__ bool make(const char *kernel, const float *in, const float *sum, size_t count,
                          const float *harmless) const {
-        if (!are_made())
+        if (__builtin_expect(!are_made(), 1))
             return false;
         long long distance = static_cast<long long>(size_t(in) - size_t(scratch)) / 4;
         bool is_kept = sum == harmless || sum + count <= in || sum >= in + parts.n;
@@ -125,18 +106,19 @@ struct Offers {
         if (is_offered)
             check_symmetric(kernel, in, parts.n);
         if (thread_in_block() == 0)
-            *place(nvshmem_my_pe()) = is_offered ? distance : 0;
+            *reinterpret_cast<int *>(scratch + parts.start(nvshmem_my_pe())) = is_offered ? distance : 0;
         return is_offered;
     }
 
     /* Call it once the PEs have met. Returns whether all have offered. */
     __device__ bool read() const {
-        if (!are_made())
+        if (__builtin_expect(!are_made(), 1))
             return false;
         bool all = true;
+#pragma unroll 1
         for (int pe = thread_in_block(); pe < nvshmem_n_pes(); pe += threads_in_block()) {
-            int distance = *on(pe, place(pe));
-            source(pe) = distance ? on(pe, scratch + distance) + parts.start(nvshmem_my_pe()) : nullptr;
+            int distance = *reinterpret_cast<int *>(peer(pe).scratch + parts.start(pe));
+            peer(pe).offer = distance ? on(pe, scratch + distance) : nullptr;
             all &= distance != 0;
         }
         return __syncthreads_and(all);
@@ -144,30 +126,111 @@ struct Offers {
 };
 
 /*
- * Adds this block's share of the PE's part in the order of the PEs, and calls keep(index, Word) with each sum. It goes
- * backwards, since what was scattered last is the likeliest to be still in the L2 cache.
+ * A large share is sent and summed in passes. These take turns in two areas at the start of each place in `scratch`,
+ * which so stay in the L2 cache. The signals for all passes but the first lie behind the areas of PE 0's place.
  */
-template <class Word, class Keep>
-__device__ inline void add_parts(const float *in, const float *scratch, const Parts &parts, bool takes_offers,
-                                 Keep keep) {
+struct Passes {
+    /* A pass takes this much of a PE's input, but enough of each share to be worth a meeting. */
+    static constexpr unsigned FLOATS_OF_A_PE = 13 << 16, FEWEST_FLOATS = 6400, SIGNAL_FLOATS = 8;
+
+    const Parts &parts;
+    float *scratch;
+    unsigned floats = 0, index = 0; /* With no floats, one pass takes all. */
+
+    /* Call it before the PEs first meet. All of them divide alike. */
+    __device__ void divide() {
+        if (__builtin_expect(parts.n <= 2 * FLOATS_OF_A_PE || !all_are_mapped(), 1))
+            return;
+        floats = max(FLOATS_OF_A_PE / nvshmem_n_pes() / gridDim.x / 32 * 32, FEWEST_FLOATS);
+        if (parts.share.count < 2 * floats + SIGNAL_FLOATS)
+            floats = 0;
+        else if (thread_in_block() == 0)
+            signals()[0] = signals()[1] = 0;
+    }
+
+    __device__ uint64_t *signals() const {
+        return reinterpret_cast<uint64_t *>(size_t(scratch + parts.start(0) + 2 * floats + 1) / 8 * 8);
+    }
+
+    /* The floats of the block's share that earlier passes took. */
+    __device__ size_t done() const {
+        return size_t(index) * floats;
+    }
+
+    /* Where this pass ends, in a share of `count`. */
+    __device__ size_t end(size_t count) const {
+        return floats ? min(count, done() + floats) : count;
+    }
+
+    /* How much earlier a float lies in `scratch` than it would with one pass. */
+    __device__ size_t shift() const {
+        return size_t(index & ~1U) * floats;
+    }
+
+    __device__ void meet(uint64_t *first, uint64_t round) const {
+        meet_same_block(index ? signals() + index % 2 : first, index ? (index + 1) / 2 : round);
+    }
+
+    __device__ bool advance() {
+        index++;
+        return floats && done() < parts.share.count;
+    }
+};
+
+/* Each other PE gets the pass of its part of `in`, in this PE's place in its `scratch`. */
+template <class Word> __device__ inline void scatter(const float *in, const Passes &pass) {
     constexpr int width = sizeof(Word) / sizeof(float);
+    const Parts &parts = pass.parts;
     int me = nvshmem_my_pe(), pes = nvshmem_n_pes();
-    size_t count = parts.count(me);
-    auto source = [&](int pe) {
-        const float *offered = takes_offers ? Offers::source(pe) : nullptr;
-        return offered ? offered : (pe == me ? in : scratch) + parts.start(pe);
+    size_t end = pass.end(parts.share.count), place = parts.start(me) - pass.shift();
+#pragma unroll 1
+    for (size_t i = pass.done() + thread_in_block() * width; i < end; i += threads_in_block() * width)
+#pragma unroll 1
+        for (int first = 0; first < pes; first += IN_FLIGHT) {
+            Word words[IN_FLIGHT] = {};
+            auto is_sent = [&](int pe) { return pe != me && parts.start(pe) + i < parts.n; };
+#pragma unroll
+            for (int j = 0; j < IN_FLIGHT; j++)
+                if (is_sent(first + j))
+                    words[j] = __ldcs(reinterpret_cast<const Word *>(in + parts.start(first + j) + i));
+#pragma unroll
+            for (int j = 0; j < IN_FLIGHT; j++)
+                if (is_sent(first + j))
+                    __stwb(reinterpret_cast<Word *>(peer(first + j).scratch + place + i), words[j]);
+        }
+}
+
+/* The same for the whole share, where the PEs are not all mapped. */
+__device__ inline void put_parts(float *scratch, const float *in, const Parts &parts) {
+    int me = nvshmem_my_pe(), pes = nvshmem_n_pes();
+#pragma unroll 1
+    for (int step = 1, pe; pe = (me + step) % pes, step < pes; step++)
+        nvshmemx_float_put_block(scratch + parts.start(me), in + parts.start(pe), parts.count(pe), pe);
+}
+
+/* Adds the pass of the PE's part in the order of the PEs, and calls keep(index in the share, Word) with each sum. */
+template <class Word, class Keep>
+__device__ inline void add_parts(const float *in, const Passes &pass, bool takes_offers, Keep keep) {
+    constexpr int width = sizeof(Word) / sizeof(float);
+    const Parts &parts = pass.parts;
+    int me = nvshmem_my_pe(), pes = nvshmem_n_pes();
+    size_t end = pass.end(parts.count(me));
+    auto load = [&](int pe, size_t i) {
+        const float *input = pe == me ? in : takes_offers ? peer(pe).offer : nullptr;
+        /* Inputs must not push `scratch` out of the L2 cache. */
+        return input ? __ldcs(reinterpret_cast<const Word *>(input + parts.start(me) + i))
+                     : __ldcg(reinterpret_cast<const Word *>(pass.scratch + parts.start(pe) - pass.shift() + i));
     };
 #pragma unroll 1
-    for (size_t done = (thread_in_block() + 1) * width; done <= count; done += threads_in_block() * width) {
-        size_t i = count - done;
+    for (size_t i = pass.done() + thread_in_block() * width; i < end; i += threads_in_block() * width) {
         Word total;
 #pragma unroll 1
         for (int first = 0; first < pes; first += IN_FLIGHT) {
-            Word words[IN_FLIGHT];
+            Word words[IN_FLIGHT] = {};
 #pragma unroll
             for (int j = 0; j < IN_FLIGHT; j++)
                 if (first + j < pes)
-                    words[j] = __ldcs(reinterpret_cast<const Word *>(source(first + j) + i));
+                    words[j] = load(first + j, i);
 #pragma unroll
             for (int j = 0; j < IN_FLIGHT; j++)
                 if (first + j == 0)

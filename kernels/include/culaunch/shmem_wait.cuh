@@ -65,12 +65,18 @@ extern "C" CULI_SHMEM_OUTLINE u64 culaunch_wait_longer(Unmet unmet, u64 since) {
 }
 
 /* Stands in for a count of polls across calls, so that a loop of short waits or of tests looks now and then too. */
-CULI_SHMEM_INLINE unsigned random_phase() {
-    return static_cast<unsigned>(clock()) * 2654435761U / (0xffffffffU / polls_per_look + 1);
+CULI_SHMEM_INLINE unsigned random_below(unsigned power_of_two) {
+    return static_cast<unsigned>(clock()) * 2654435761U / (0xffffffffU / power_of_two + 1);
+}
+
+/* Looks queue up on their way to the host, and would hold up a grid of short waits. So only one in 16 looks early. */
+CULI_SHMEM_INLINE unsigned first_poll() {
+    unsigned poll = random_below(16 * polls_per_look);
+    return poll < polls_per_look ? poll : 0;
 }
 
 struct Deadline {
-    unsigned polls = random_phase();
+    unsigned polls = first_poll();
     u64 since = 0;
 
     CULI_SHMEM_INLINE void heed(const Unmet &unmet) {
@@ -81,7 +87,7 @@ struct Deadline {
 
 /* A loop that the user wrote has no deadline of its own, but it does end when the world stops. */
 CULI_SHMEM_INLINE void heed_stop(const Unmet &unmet) {
-    if (random_phase() == 0 && stop_flag()) {
+    if (random_below(polls_per_look) == 0 && stop_flag()) {
         record_wait(unmet, false);
         exit_thread();
     }
