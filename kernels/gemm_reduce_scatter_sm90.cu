@@ -44,17 +44,18 @@ struct Progress {
         __syncwarp();
     }
 
-    /* Until the counts from `first` to `last` have all reached `count`. */
-    __device__ void wait(unsigned first, unsigned last, int count) const {
-        unsigned which = first + lane();
-        while (__any_sync(~0U, which <= last && load_acquire(shared_address(counts + which)) < count))
+    /* Until the first `kinds` of the counts have all reached `count`. */
+    __device__ void wait(unsigned kinds, int count) const {
+        while (lane() < kinds && load_acquire(shared_address(counts + lane())) < count)
             __nanosleep(500);
         __syncwarp();
     }
 
     /* The vote and the shuffles keep the GEMM's loop in uniform registers, which is worth 2% of its speed. */
     __device__ PackedTarget target(int tiles) const {
-        wait(PLACED, PLACED, tiles);
+        while (__any_sync(~0U, lane() == 0 && load_acquire(shared_address(counts + PLACED)) < tiles))
+            __nanosleep(500);
+        __syncwarp();
         PackedTarget found = targets[tiles % 2];
         return {reinterpret_cast<__nv_bfloat16 *>(__shfl_sync(~0U, size_t(found.start), 0)),
                 __shfl_sync(~0U, found.boxes, 0)};
@@ -81,7 +82,7 @@ struct Scatter : Parts {
 
     /* Tells the owner or the movers once the block has stored a tile for them. */
     __device__ void announce(int slot, int tiles) const {
-        progress.wait(0, CONSUMER_WARPS - 1, tiles);
+        progress.wait(CONSUMER_WARPS, tiles);
         if (slot >= first_own_slot() || lane() != 31)
             return;
         nvshmem_fence();
@@ -167,12 +168,12 @@ struct Scatter : Parts {
             cul_gemm::Tile own = index < band_width(band) ? tile(slot) : cul_gemm::Tile{};
             if (receives && own.rows) {
                 /* The wait for the other PEs is a tight loop, which slows the GEMM, so it starts late. */
-                progress.wait(0, CONSUMER_WARPS - 1, tiles - 1);
+                progress.wait(CONSUMER_WARPS, tiles - 1);
                 warp_wait(counter(slot), round * (pes - 1) * boxes_in(own) * STORE_BYTES);
                 progress.note(Progress::ARRIVED, tiles);
             }
             if (own.rows && box / TILE_BOXES == band)
-                progress.wait(0, Progress::ARRIVED, tiles);
+                progress.wait(Progress::ARRIVED + 1, tiles);
             for (; box / TILE_BOXES == band; box = progress.take_box())
 #pragma unroll 1
                 for (int i = 0; i < STRIPS && box % TILE_BOXES < boxes_in(own); i += strips)

@@ -64,7 +64,7 @@ class Results(Jobs):
         self.check_all(ways())
 
     def test_a_large_input_is_sent_in_passes(self):
-        self.run_all(passes())
+        self.check_all(passes())
 
     def test_any_block(self):
         jobs = {}

@@ -13,7 +13,8 @@ from jobs import launch
 # A statement that matches is removed, and also changed in each way that applies to it.
 SYNCHRONISES = re.compile(
     r"__syncthreads\(|__syncwarp|__threadfence|cluster\.sync|nvshmem_(fence|quiet)|_wait\(|wait_until|\.wait\(|await_slabs"
-    r"|fence_\w*for_tma|wait_for_stores|meet_same_block|asm volatile\(\"(fence\.proxy|wgmma\.fence|[\w.]*wait_group)"
+    r"|fence_\w*for_tma|wait_for_stores|meet_same_block|\.meet\(|start_round"
+    r"|asm volatile\(\"(fence\.proxy|wgmma\.fence|[\w.]*wait_group)"
 )
 WEAKER = {
     r"__syncthreads\(\)": "__syncwarp()",
@@ -67,16 +68,17 @@ TRIALS = [
     Trial("all_gather_gemm_atomic", SMALL, "gemm_tile", pes=3),
     Trial("gemm_reduce_scatter_atomic", SMALL, "shmem_slices"),
     Trial("all_gather_gemm_sm90", {"m": 8, "n": 8, "k": 8}, "gemm_sm90_ptx overlap_sm90"),
-    Trial("gemm_reduce_scatter_sm90", {"m": 21, "n": 8, "k": 8}, "gemm_sm90_ptx"),
+    Trial("gemm_reduce_scatter_sm90", {"m": 21, "n": 8, "k": 8}, "gemm_sm90_ptx overlap_sm90"),
+    Trial("gemm_reduce_scatter_sm90", {"m": 21, "n": 8, "k": 8, "movers": 1}),
 ]
 
 # Why a mutant that is not named does no harm. The pattern is for its file, the line before it, and its change.
 HARMLESS = {
-    r"all_reduce\.cu: if \(!is_mapped": "a put by a whole block starts with a barrier",
+    r"all_reduce\.cu: float \*part": "a put by a whole block starts with a barrier",
     r"all_reduce_multimem\.cu: .* nvshmem_quiet\(\); ->": "the meeting that follows has a fence",
     r"gemm_reduce_scatter_sm90\.cu: __nanosleep": "a put by a whole warp starts with a barrier",
+    r"gemm_reduce_scatter_sm90\.cu: .* it starts late": "it only spares the GEMM a tight loop",
     r"gemm_reduce_scatter_sm90\.cu: store_release": "it only brings the lanes together again",
-    r"gemm_reduce_scatter_sm90\.cu: .* -> __threadfence": "the signal goes to the same PE",
     r"gemm_sm90_tile\.cuh: assist": "it only brings the lanes together again",
     r"(gemm_tile|overlap)\.cuh: \} __syncthreads": "it only holds the block back while one thread checks the launch",
     r"overlap_sm90\.cuh: nvshmem_uint64_wait_until.* __syncwarp": "a put by a whole warp starts with a barrier",
@@ -138,7 +140,7 @@ class Mutation(command.CommandTest):
         self.mutants = []
         self.write("mutant.cuh", "#pragma once\n__constant__ int mutant;\n")
         sources = ["examples/*.cu", "kernels/*.cu", "kernels/include/*/gemm*", "kernels/include/*/overlap*"]
-        for pattern in [*sources, "kernels/include/*/shmem_slices.cuh", "kernels/include/*/shmem_sums.cuh"]:
+        for pattern in [*sources, *(f"kernels/include/*/shmem_{name}.cuh" for name in ("mapped", "slices", "sums"))]:
             for path in sorted(command.SOURCE.glob(pattern)):
                 self.copy_with_mutants(path)
         left = dict(enumerate(self.mutants, 1))
