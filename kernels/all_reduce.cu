@@ -23,8 +23,8 @@ __device__ __forceinline__ void reduce(float *sum, const float *in, size_t n, fl
             if (is_mapped && !is_offered)
                 scatter<Word>(in, passes);
             passes.meet(scattered, round);
-            if (passes.index == 0 && offers.read())
-                passes.floats = 0;
+            if (passes.index == 0)
+                offers.read(passes);
             add_parts<Word>(in, passes, offers.are_made(), [&](size_t i, Word total) {
 #pragma unroll 1
                 for (int pe = 0; pe < (is_mapped ? pes : 1); pe++)
@@ -45,9 +45,9 @@ __device__ __forceinline__ void reduce(float *sum, const float *in, size_t n, fl
 } // namespace cul_sums
 
 /*
- * `in` and the symmetric `sum` hold `n` floats, and may be the same. The symmetric `scratch` holds `n` rounded up to a
- * multiple of the number of PEs. `signals` has two elements for each block, starting at 0. `round` counts launches
- * from 1. It has much less to move if `in` is symmetric too.
+ * `in` and the symmetric `sum` hold `n` floats, and may be the same. The symmetric `scratch`, which is apart from both,
+ * holds `n` rounded up to a multiple of the number of PEs. `signals` has two elements for each block, starting at 0.
+ * `round` counts launches from 1. It has much less to move if `in` is symmetric too.
  */
 extern "C" __global__ void __launch_bounds__(1024)
     all_reduce(float *sum, const float *in, size_t n, float *scratch, uint64_t *signals, uint64_t round) {

@@ -31,10 +31,14 @@ __device__ inline void warp_put(void *to, const void *from, size_t bytes, uint64
  * registers and the spare warps', and NVSHMEM's waits call functions.
  */
 struct Progress {
-    static constexpr int ARRIVED = CONSUMER_WARPS, PLACED = ARRIVED + 1;
+    static constexpr int ARRIVED = CONSUMER_WARPS, PLACED = ARRIVED + 1, VERDICT = PLACED + 1;
+    enum { UNCHECKED, ACCEPTED, REFUSED };
 
-    /* Counts of the block's tiles: stored by each consumer warp, with all of their terms, and with a target. */
-    int counts[PLACED + 1];
+    /*
+     * Counts of the block's tiles: stored by each consumer warp, with all of their terms, and with a target. The last
+     * is the verdict on the symmetric buffers.
+     */
+    int counts[VERDICT + 1];
     int boxes;               /* that have been taken to be summed */
     PackedTarget targets[2]; /* of the even and the odd tiles */
 
@@ -51,11 +55,20 @@ struct Progress {
         __syncwarp();
     }
 
-    /* The vote and the shuffles keep the GEMM's loop in uniform registers, which is worth 2% of its speed. */
-    __device__ PackedTarget target(int tiles) const {
-        while (__any_sync(~0U, lane() == 0 && load_acquire(shared_address(counts + PLACED)) < tiles))
+    /* The vote, and the shuffles in target(), keep the GEMM's loop in uniform registers. That is 2% of its speed. */
+    __device__ void wait_for(int which, int count) const {
+        while (__any_sync(~0U, lane() == 0 && load_acquire(shared_address(counts + which)) < count))
             __nanosleep(500);
         __syncwarp();
+    }
+
+    __device__ bool is_refused() const {
+        wait_for(VERDICT, ACCEPTED);
+        return counts[VERDICT] == REFUSED;
+    }
+
+    __device__ PackedTarget target(int tiles) const {
+        wait_for(PLACED, tiles);
         PackedTarget found = targets[tiles % 2];
         return {reinterpret_cast<__nv_bfloat16 *>(__shfl_sync(~0U, size_t(found.start), 0)),
                 __shfl_sync(~0U, found.boxes, 0)};
@@ -92,15 +105,26 @@ struct Scatter : Parts {
             nvshmemx_signal_op(owners_counter(slot), bytes(slot), NVSHMEM_SIGNAL_ADD, owner(slot));
     }
 
+    /* A lane that is refused exits. The GEMM then still runs to its end, but no warp touches a symmetric buffer. */
+    __device__ bool check_buffers() const {
+        const char *kernel = "gemm_reduce_scatter_sm90";
+        if (lane() == 31) {
+            cul_mapped::check_symmetric(kernel, parts, size_t(slots()) * TILE_ELEMENTS);
+            cul_mapped::check_symmetric(kernel, inbox, size_t(first_own_slot()) * TILE_ELEMENTS);
+            cul_mapped::check_symmetric(kernel, counters, 1 + size_t(slots()));
+        }
+        bool are_accepted = __any_sync(~0U, lane() == 31);
+        progress.note(Progress::VERDICT, are_accepted ? Progress::ACCEPTED : Progress::REFUSED);
+        return are_accepted;
+    }
+
     /*
      * Finds each tile's target and announces it, either of which would stall the tensor cores if the consumers did it.
-     * Should the last lane be refused or give up, it exits, and the targets then stay without boxes.
+     * After a refusal, or if the round never starts, the targets stay without boxes.
      */
     __device__ void relay() const {
-        if (lane() == 31) {
-            cul_mapped::check_symmetric("gemm_reduce_scatter_sm90", parts, size_t(slots()) * TILE_ELEMENTS);
-            cul_mapped::check_symmetric("gemm_reduce_scatter_sm90", inbox, size_t(first_own_slot()) * TILE_ELEMENTS);
-        }
+        if (!check_buffers())
+            return progress.note(Progress::PLACED, slots());
         start_round(counters, round, blockIdx.x == 0);
         int before = slots(), placed = 0;
 #pragma unroll 1
@@ -119,7 +143,7 @@ struct Scatter : Parts {
     }
 
     __device__ void send(Movers movers) const {
-        if (is_direct || movers.index >= movers.count)
+        if (is_direct || movers.index >= movers.count || progress.is_refused())
             return;
         for (int turn = movers.index; turn < first_own_slot(); turn += movers.count) {
             int slot = slot_at(turn, nvshmem_n_pes() - 1);
@@ -149,8 +173,10 @@ struct Scatter : Parts {
                 last = of_turn(slot);
             }
         }
+        if (progress.is_refused() || last < first_own_slot())
+            return;
         /* The last sum has no GEMM to hide behind. */
-        if (last >= first_own_slot() && bytes(last) && lane() < nvshmem_n_pes() && lane() != nvshmem_my_pe())
+        if (bytes(last) && lane() < nvshmem_n_pes() && lane() != nvshmem_my_pe())
             prefetch_to_l2(term(last, lane()), bytes(last));
     }
 
@@ -159,6 +185,8 @@ struct Scatter : Parts {
      * in each band, and one warp `receives` them all: it tells the block when the other PEs' terms have come.
      */
     template <int strips> __device__ __forceinline__ void add_own_tiles(bool receives) const {
+        if (progress.is_refused())
+            return;
         unsigned box = progress.take_box(), pes = nvshmem_n_pes();
 #pragma unroll 1
         for (unsigned band = receives ? 0 : box / TILE_BOXES; band * gridDim.x < tiles_in_part(); band++) {

@@ -34,6 +34,19 @@ def with_one_ordinary_input(job):
     return job
 
 
+def into_scratch(n, to):
+    """Only PE 1 puts its sum there, so the other must learn of it."""
+    job = example("reduce_scatter", 2, n=n)
+    launch, expect = job["steps"]
+    job["steps"] = [
+        {**launch, "if": "pe == 0"},
+        {**launch, "if": "pe == 1", "args": [f"scratch + {to}", *launch["args"][1:]]},
+        {**expect, "if": "pe == 0"},
+        {"expect": "scratch", "if": "pe == 1", "range": [to, f"{to} + n"], "equals": f"3 * ((n + i - {to}) % 1000)"},
+    ]
+    return job
+
+
 def passes():
     """Each share takes three passes and a little of a fourth."""
     return {
@@ -66,6 +79,10 @@ class Results(Jobs):
     def test_a_large_input_is_sent_in_passes(self):
         self.check_all(passes())
 
+    def test_a_sum_may_replace_a_part_of_the_scratch(self):
+        self.check_all({"own": into_scratch(3000, "pe * n")})
+        self.run_all({"first": with_ordinary_input(into_scratch(900000, "0"))})
+
     def test_any_block(self):
         jobs = {}
         for name in (*SUMS, "all_gather"):
@@ -87,6 +104,9 @@ class Results(Jobs):
 
 
 class Mistakes(Jobs):
+    def test_a_sum_that_straddles_two_parts_is_refused(self):
+        self.assertIn("one whole part", self.run_job(scatter_within(40, "0", "4"), code=4).text)
+
     def test_a_symmetric_buffer_that_is_too_small_is_named(self):
         for name, buffer in (
             *((name, "scratch") for name in SUMS),

@@ -71,13 +71,6 @@ class Mistakes(Jobs):
                 job["timeout_ms"] = 300 if command.ON_GPU else 2000
                 self.assertIn("counters[0] >= 2", self.run_job(job, code=5).text)
 
-    def test_a_symmetric_buffer_that_is_too_small_is_named(self):
-        for buffer in ("parts", "inbox"):
-            with self.subTest(buffer):
-                job = example(SCATTER, 2, rounds=1)
-                job["buffers"][buffer]["shape"][0] += " - 1"
-                self.assertRegex(self.run_job(job, code=4).text, rf"{SCATTER} .*\b{buffer}\b")
-
     def test_negative_movers_and_no_round_trap(self):
         for name, position, value in ((GATHER, -3, -1), (SCATTER, -1, 0)):
             with self.subTest(name):

@@ -13,7 +13,7 @@ from jobs import launch
 # A statement that matches is removed, and also changed in each way that applies to it.
 SYNCHRONISES = re.compile(
     r"__syncthreads\(|__syncwarp|__threadfence|cluster\.sync|nvshmem_(fence|quiet)|_wait\(|wait_until|\.wait\(|await_slabs"
-    r"|fence_\w*for_tma|wait_for_stores|meet_same_block|\.meet\(|start_round"
+    r"|fence_\w*for_tma|wait_for|meet_same_block|\.meet\(|start_round"
     r"|asm volatile\(\"(fence\.proxy|wgmma\.fence|[\w.]*wait_group)"
 )
 WEAKER = {

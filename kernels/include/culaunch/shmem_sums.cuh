@@ -80,52 +80,6 @@ struct Parts {
 };
 
 /*
- * A PE whose input is symmetric need not send it, but can offer it to be read where it lies. The offer is the input's
- * distance in floats from `scratch`, or else 0. It is kept in the PE's own place there, to which nothing is ever sent.
- */
-struct Offers {
-    static constexpr int FEWEST_FLOATS = 512;
-
-    const Parts &parts;
-    float *scratch;
-
-    /* All PEs agree on this. */
-    __device__ bool are_made() const {
-        return parts.n >= SMALL && parts.share.count >= FEWEST_FLOATS && all_are_mapped();
-    }
-
-    /* Returns whether `in` is offered. The `count` floats at `sum` must lie outside it, or start at `harmless`. */
-    __device__ bool make(const char *kernel, const float *in, const float *sum, size_t count,
-                         const float *harmless) const {
-        if (__builtin_expect(!are_made(), 1))
-            return false;
-        long long distance = static_cast<long long>(size_t(in) - size_t(scratch)) / 4;
-        bool is_kept = sum == harmless || sum + count <= in || sum >= in + parts.n;
-        bool is_offered = is_kept && size_t(in) % sizeof(float4) == 0 && distance && distance == int(distance) &&
-                          on((nvshmem_my_pe() + 1) % nvshmem_n_pes(), in);
-        if (is_offered)
-            check_symmetric(kernel, in, parts.n);
-        if (thread_in_block() == 0)
-            *reinterpret_cast<int *>(scratch + parts.start(nvshmem_my_pe())) = is_offered ? distance : 0;
-        return is_offered;
-    }
-
-    /* Call it once the PEs have met. Returns whether all have offered. */
-    __device__ bool read() const {
-        if (__builtin_expect(!are_made(), 1))
-            return false;
-        bool all = true;
-#pragma unroll 1
-        for (int pe = thread_in_block(); pe < nvshmem_n_pes(); pe += threads_in_block()) {
-            int distance = *reinterpret_cast<int *>(peer(pe).scratch + parts.start(pe));
-            peer(pe).offer = distance ? on(pe, scratch + distance) : nullptr;
-            all &= distance != 0;
-        }
-        return __syncthreads_and(all);
-    }
-};
-
-/*
  * A large share is sent and summed in passes. These take turns in two areas at the start of each place in `scratch`,
  * which so stay in the L2 cache. The signals for all passes but the first lie behind the areas of PE 0's place.
  */
@@ -174,6 +128,65 @@ struct Passes {
     __device__ bool advance() {
         index++;
         return floats && done() < parts.share.count;
+    }
+};
+
+__device__ inline bool overlap(const float *one, size_t one_count, const float *other, size_t other_count) {
+    return one < other + other_count && other < one + one_count;
+}
+
+/*
+ * A PE whose input is symmetric need not send it, but can offer it to be read where it lies. The offer is the input's
+ * distance in floats from `scratch`, or else 0 or ONE_PASS. It is kept in the PE's own place there, to which nothing is
+ * ever sent.
+ */
+struct Offers {
+    static constexpr int FEWEST_FLOATS = 512;
+    static constexpr int ONE_PASS = 1; /* The PE's sum lies in its `scratch`, where passes would overwrite it. */
+
+    const Parts &parts;
+    float *scratch;
+
+    /* All PEs agree on this. */
+    __device__ bool are_made() const {
+        return parts.n >= SMALL && parts.share.count >= FEWEST_FLOATS && all_are_mapped();
+    }
+
+    /* Returns whether `in` is offered. The `count` floats at `sum` must lie outside it, or start at `harmless`. */
+    __device__ bool make(const char *kernel, const float *in, const float *sum, size_t count,
+                         const float *harmless) const {
+        if (__builtin_expect(!are_made(), 1))
+            return false;
+        long long distance = static_cast<long long>(size_t(in) - size_t(scratch)) / 4;
+        bool is_in_scratch = overlap(sum, count, scratch, parts.n);
+        bool is_kept = !is_in_scratch && (sum == harmless || !overlap(sum, count, in, parts.n));
+        bool is_offered = is_kept && size_t(in) % sizeof(float4) == 0 && distance && distance == int(distance) &&
+                          on((nvshmem_my_pe() + 1) % nvshmem_n_pes(), in);
+        if (is_offered)
+            check_symmetric(kernel, in, parts.n);
+        if (thread_in_block() == 0)
+            *reinterpret_cast<int *>(scratch + parts.start(nvshmem_my_pe())) = is_offered      ? distance
+                                                                               : is_in_scratch ? ONE_PASS
+                                                                                               : 0;
+        return is_offered;
+    }
+
+    /* Call it once the PEs have met. Returns whether all have offered, in which case one pass is enough too. */
+    __device__ bool read(Passes &passes) const {
+        if (__builtin_expect(!are_made(), 1))
+            return false;
+        bool all = true, needs_one_pass = false;
+#pragma unroll 1
+        for (int pe = thread_in_block(); pe < nvshmem_n_pes(); pe += threads_in_block()) {
+            int distance = *reinterpret_cast<int *>(peer(pe).scratch + parts.start(pe));
+            bool is_offered = distance && distance != ONE_PASS;
+            peer(pe).offer = is_offered ? on(pe, scratch + distance) : nullptr;
+            all &= is_offered, needs_one_pass |= distance == ONE_PASS;
+        }
+        all = __syncthreads_and(all);
+        if (all || __syncthreads_or(needs_one_pass))
+            passes.floats = 0;
+        return all;
     }
 };
 
