@@ -15,6 +15,8 @@ extern "C" __global__ void __launch_bounds__(cul_gemm_sm90::THREADS, 1) __cluste
     Schedule schedule(m, n);
     run_block<MatrixTarget>(
         schedule.widest(),
-        [&](Producer &producer) { schedule.each_tile([&](auto tile) { producer.load(a, b, tile, k); }); },
+        [&](Producer &producer) {
+            schedule.each_tile([&](auto tile) { producer.load(a, b, tile, k, schedule.is_backwards(tile)); });
+        },
         [&](auto &consumer) { schedule.each_tile([&](auto tile) { consumer.multiply(c, tile, k); }); });
 }

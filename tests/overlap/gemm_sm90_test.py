@@ -34,7 +34,7 @@ class Results(Jobs):
         self.assertEqual(len({(self.folder / f"{name}.bin").read_bytes() for name in jobs}), 1)
 
     def test_several_rounds_of_a_full_grid(self):
-        self.run_all({f"gemm_{m}": example(m=m, n=4104, k=40) for m in (2049, 2561)})
+        self.run_all({f"gemm_{m}": example(m=m, n=4104, k=k) for m, k in ((2049, 72), (2561, 40))})
 
 
 class Refusals(Jobs):

@@ -69,19 +69,26 @@ __device__ inline void mbarrier_arrive_at(unsigned barrier, unsigned rank) {
                  : "memory");
 }
 
+#define CULI_TRY_WAIT(time_limit)                                                                            \
+    asm volatile("{ .reg .pred ended;\n"                                                                     \
+                 "mbarrier.try_wait.parity.relaxed.cluster.shared::cta.b64 ended, [%1], %2" time_limit ";\n" \
+                 "fence.acquire.sync_restrict::shared::cluster.cluster;\n"                                   \
+                 "selp.u32 %0, 1, 0, ended; }"                                                               \
+                 : "=r"(ended)                                                                               \
+                 : "r"(barrier), "r"(parity)                                                                 \
+                 : "memory")
+
 /*
  * Returns once the phase of that parity has ended. On a new barrier, parity 1 returns at once. It acquires only shared
- * memory, since an acquire of all memory empties the L1 cache.
+ * memory, since an acquire of all memory empties the L1 cache. A thread that `sleeps` draws less power, which lets the
+ * card's clock run faster, but it may wake later.
  */
-__device__ inline void mbarrier_wait(unsigned barrier, unsigned parity) {
+__device__ __forceinline__ void mbarrier_wait(unsigned barrier, unsigned parity, bool sleeps = false) {
     for (unsigned ended = 0; !ended;)
-        asm volatile("{ .reg .pred ended;\n"
-                     "mbarrier.try_wait.parity.relaxed.cluster.shared::cta.b64 ended, [%1], %2;\n"
-                     "fence.acquire.sync_restrict::shared::cluster.cluster;\n"
-                     "selp.u32 %0, 1, 0, ended; }"
-                     : "=r"(ended)
-                     : "r"(barrier), "r"(parity)
-                     : "memory");
+        if (sleeps)
+            CULI_TRY_WAIT(", 10000");
+        else
+            CULI_TRY_WAIT("");
 }
 
 /* What lies outside the matrix arrives as zeros, and counts towards the barrier's bytes. */

@@ -83,7 +83,7 @@ struct Producer {
 #pragma unroll 1
         for (int step = 0; step < tiles_along(k, BOX); step++, pipeline.advance()) {
             int term = (backwards ? tiles_along(k, BOX) - 1 - step : step) * BOX;
-            mbarrier_wait(pipeline.empty(), pipeline.parity ^ 1);
+            mbarrier_wait(pipeline.empty(), pipeline.parity ^ 1, true);
             mbarrier_expect(pipeline.full(), (TILE_ROWS + tile.columns) * ROW_BYTES);
 #pragma unroll 1
             for (int i = first; i < first + share; i += BOX)
@@ -282,13 +282,29 @@ struct Schedule {
         return whole ? TILE_COLUMNS : HALF_COLUMNS;
     }
 
-    /* The clusters' pairs of tiles are in the order of the single tiles of a product with half the rows. */
+    /*
+     * A whole GPU makes a square of this side in a round. Every other square loads its terms from the last to the
+     * first, and so starts with what the one before has left in the L2 cache. A thin product has nothing to gain from
+     * that.
+     */
+    static constexpr int SQUARE = cul_gemm::GROUP_ROWS * PAIR_ROWS;
+
+    __device__ bool is_backwards(const Tile &tile) const {
+        return CLUSTER * pairs.m > SQUARE / 2 && (tile.row / SQUARE + tile.column / SQUARE) % 2;
+    }
+
+    /*
+     * The clusters' pairs of tiles are in the order of the single tiles of a product with half the rows, but every
+     * other row of squares goes from right to left.
+     */
     template <class Work> __device__ __forceinline__ void each_tile(Work &&work) const {
         int cluster = blockIdx.x / CLUSTER;
         for (int turn = cluster; cluster < clusters && turn < 2 * count - whole; turn += clusters) {
             int half = turn - whole;
             cul_gemm::Tile pair = cul_gemm::tile_at(pairs, half < 0 ? turn : whole + half / 2);
             int row = pair.row * CLUSTER + rank_in_cluster() * TILE_ROWS;
+            if (row / SQUARE % 2)
+                pair.column = (tiles_along(pairs.n, TILE_COLUMNS) - 1) * TILE_COLUMNS - pair.column;
             work(half < 0 ? Tile{row, pair.column, TILE_COLUMNS}
                           : Tile{row, pair.column + half % 2 * HALF_COLUMNS, HALF_COLUMNS});
         }
