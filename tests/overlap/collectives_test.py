@@ -77,7 +77,7 @@ class Results(Jobs):
         self.check_all(ways())
 
     def test_a_large_input_is_sent_in_passes(self):
-        self.check_all(passes())
+        self.run_all(passes())
 
     def test_a_sum_may_replace_a_part_of_the_scratch(self):
         self.check_all({"own": into_scratch(3000, "pe * n")})

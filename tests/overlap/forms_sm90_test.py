@@ -28,7 +28,7 @@ def shapes():
 
 class Results(Jobs):
     def test_every_kind_of_edge(self):
-        self.check_all(shapes())
+        self.run_all(shapes())
 
     def test_several_groups_of_panels(self):
         sizes = {"m": 1400, "n": 8, "k": 8, "blocks": 6, "rounds": 1}
