@@ -52,5 +52,11 @@ class Overlaps(Checks):
     def test_other_numbers_of_pes(self):
         self.assert_clean_with_other_pes(OVERLAPS)
 
+    def test_tiles_that_are_put(self):
+        """As written, this example stores its tiles straight into their owners' inboxes."""
+        path = command.SOURCE / "examples" / "gemm_reduce_scatter_sm90.json"
+        for pes in "2348":
+            self.assert_clean(path, "--pes", pes, "--seed", pes, "--set", "movers=2")
+
 
 command.main()
